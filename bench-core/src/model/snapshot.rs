@@ -1,0 +1,49 @@
+//! The rows of one results table, with all that is needed to present them.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CaseId, Outcome, Protocol, Provenance};
+
+/// One case's result. It has a line in the table for each of its outcome's sheets.
+#[derive(Clone, Debug)]
+pub(crate) struct Row {
+    pub case: CaseId,
+    pub outcome: Outcome,
+    pub run: Arc<Provenance>,
+}
+
+impl Row {
+    /// The path of its log below the suite's results folder, if it has one.
+    pub fn log_path(&self) -> Option<String> {
+        let (run, case) = (&self.run.run, &self.case);
+        self.outcome.logged.then(|| format!("runs/{run}/logs/{}.log", case.file_stem()))
+    }
+}
+
+/// Which of a suite's tables a run writes to: empty for the main one, else `quick`, `seed=1` or
+/// `quick-seed=1`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct TableName(pub String);
+
+impl TableName {
+    /// The stem of one of the table's files: `results` or `results-quick`.
+    pub fn stem(&self, kind: &str) -> String {
+        if self.0.is_empty() { kind.to_owned() } else { format!("{kind}-{}", self.0) }
+    }
+}
+
+/// The newest row of each case of one table, or the rows of one run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Snapshot {
+    pub suite: String,
+    pub table: TableName,
+    pub protocols: Vec<Arc<Protocol>>,
+    /// In the order of the plan: by protocol, challenger, dataset and repeat.
+    pub rows: Vec<Row>,
+    /// The runs that the rows come from, newest first.
+    pub runs: Vec<Arc<Provenance>>,
+    /// What a reader must know before trusting the table: a damaged journal, a partial run.
+    pub notes: Vec<String>,
+}

@@ -1,0 +1,150 @@
+//! The value of one cell of a results table.
+
+use std::{collections::BTreeMap, fmt, sync::Arc};
+
+use serde::{Serialize, de::DeserializeOwned};
+
+mod stored;
+
+/// The value of a metric, a parameter or any other cell of a results table.
+///
+/// Integers stay exact. Equality is that of a round trip: NaN equals NaN, and `0.0`, `-0.0`, `0`
+/// and [`Missing`](Value::Missing) all differ.
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    /// No value.
+    #[default]
+    Missing,
+    /// True or false.
+    Bool(bool),
+    /// An exact integer.
+    Int(i128),
+    /// A float, which may be NaN or infinite.
+    Float(f64),
+    /// Text.
+    Text(Arc<str>),
+    /// A sequence.
+    List(Vec<Value>),
+    /// Named fields.
+    Map(BTreeMap<String, Value>),
+}
+
+impl Value {
+    /// Converts anything serializable.
+    pub fn from_serialize(value: &(impl Serialize + ?Sized)) -> crate::Result<Self> {
+        Ok(Self::from_json(serde_json::to_value(value)?))
+    }
+
+    /// Restores a value that [`from_serialize`](Self::from_serialize) converted.
+    pub fn deserialize_into<T: DeserializeOwned>(&self) -> crate::Result<T> {
+        Ok(serde_json::from_value(self.to_json())?)
+    }
+
+    fn from_json(json: serde_json::Value) -> Self {
+        use serde_json::Value as Json;
+        match json {
+            Json::Null => Self::Missing,
+            Json::Bool(flag) => flag.into(),
+            Json::Number(n) => n.as_i128().map_or_else(|| n.as_f64().into(), Self::Int),
+            Json::String(text) => text.into(),
+            Json::Array(items) => Self::List(items.into_iter().map(Self::from_json).collect()),
+            Json::Object(map) => {
+                Self::Map(map.into_iter().map(|(k, v)| (k, Self::from_json(v))).collect())
+            }
+        }
+    }
+
+    fn to_json(&self) -> serde_json::Value {
+        match self {
+            Self::Missing => serde_json::Value::Null,
+            Self::Bool(flag) => (*flag).into(),
+            Self::Int(n) => serde_json::Number::from_i128(*n).into(),
+            Self::Float(x) => (*x).into(),
+            Self::Text(text) => (**text).into(),
+            Self::List(items) => items.iter().map(Self::to_json).collect(),
+            Self::Map(map) => map.iter().map(|(k, v)| (k.clone(), v.to_json())).collect(),
+        }
+    }
+
+    /// The number, if this is an integer or a float.
+    pub fn as_f64(&self) -> Option<f64> {
+        match *self {
+            Self::Int(n) => Some(n as f64),
+            Self::Float(x) => Some(x),
+            _ => None,
+        }
+    }
+
+    /// The text, if this is text.
+    pub fn as_str(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Whether there is no value.
+    pub fn is_missing(&self) -> bool {
+        matches!(self, Self::Missing)
+    }
+}
+
+/// Whether two numbers differ by no more than rounding noise: 1e-12 x max(1, |a|, |b|).
+pub(crate) fn within_noise(a: f64, b: f64) -> bool {
+    let gap = (a - b).abs();
+    a == b || (gap.is_finite() && gap <= 1e-12 * a.abs().max(b.abs()).max(1.0))
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Missing, Self::Missing) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => {
+                a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
+            }
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::List(a), Self::List(b)) => a == b,
+            (Self::Map(a), Self::Map(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Value {}
+
+/// Floats show every digit that they need to be read back; a missing value shows as nothing.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing => Ok(()),
+            Self::Bool(flag) => flag.fmt(f),
+            Self::Int(n) => n.fmt(f),
+            Self::Float(x) => fmt::Debug::fmt(x, f),
+            Self::Text(text) => text.fmt(f),
+            Self::List(_) | Self::Map(_) => self.to_json().fmt(f),
+        }
+    }
+}
+
+macro_rules! value_from {
+    ($variant:ident: $($source:ty),* => |$value:ident| $convert:expr) => {$(
+        impl From<$source> for Value {
+            fn from($value: $source) -> Self {
+                Self::$variant($convert)
+            }
+        }
+    )*};
+}
+
+value_from!(Bool: bool => |flag| flag);
+value_from!(Int: i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, usize => |n| n as i128);
+value_from!(Float: f32, f64 => |x| x.into());
+value_from!(Text: &str, String, Arc<str> => |text| text.into());
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Missing, Into::into)
+    }
+}

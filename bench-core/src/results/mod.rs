@@ -1,0 +1,1 @@
+//! Results, transforms, formats and ranks.
