@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
-use serde::{Serialize, de::DeserializeOwned};
-
+mod convert;
+mod json;
 mod stored;
 
 /// The value of a metric, a parameter or any other cell of a results table.
@@ -30,42 +30,6 @@ pub enum Value {
 }
 
 impl Value {
-    /// Converts anything serializable.
-    pub fn from_serialize(value: &(impl Serialize + ?Sized)) -> crate::Result<Self> {
-        Ok(Self::from_json(serde_json::to_value(value)?))
-    }
-
-    /// Restores a value that [`from_serialize`](Self::from_serialize) converted.
-    pub fn deserialize_into<T: DeserializeOwned>(&self) -> crate::Result<T> {
-        Ok(serde_json::from_value(self.to_json())?)
-    }
-
-    fn from_json(json: serde_json::Value) -> Self {
-        use serde_json::Value as Json;
-        match json {
-            Json::Null => Self::Missing,
-            Json::Bool(flag) => flag.into(),
-            Json::Number(n) => n.as_i128().map_or_else(|| n.as_f64().into(), Self::Int),
-            Json::String(text) => text.into(),
-            Json::Array(items) => Self::List(items.into_iter().map(Self::from_json).collect()),
-            Json::Object(map) => {
-                Self::Map(map.into_iter().map(|(k, v)| (k, Self::from_json(v))).collect())
-            }
-        }
-    }
-
-    fn to_json(&self) -> serde_json::Value {
-        match self {
-            Self::Missing => serde_json::Value::Null,
-            Self::Bool(flag) => (*flag).into(),
-            Self::Int(n) => serde_json::Number::from_i128(*n).into(),
-            Self::Float(x) => (*x).into(),
-            Self::Text(text) => (**text).into(),
-            Self::List(items) => items.iter().map(Self::to_json).collect(),
-            Self::Map(map) => map.iter().map(|(k, v)| (k.clone(), v.to_json())).collect(),
-        }
-    }
-
     /// The number, if this is an integer or a float.
     pub fn as_f64(&self) -> Option<f64> {
         match *self {
@@ -123,8 +87,17 @@ impl fmt::Display for Value {
             Self::Int(n) => n.fmt(f),
             Self::Float(x) => fmt::Debug::fmt(x, f),
             Self::Text(text) => text.fmt(f),
-            Self::List(_) | Self::Map(_) => self.to_json().fmt(f),
+            Self::List(_) | Self::Map(_) => {
+ serde_json::to_string(&self.plain_json()).map_err(|_| fmt::Error)?.fmt(f)
+}
         }
+    }
+}
+
+/// So that `row["challenger"] == "knn"` reads as it should.
+impl PartialEq<&str> for Value {
+    fn eq(&self, text: &&str) -> bool {
+        self.as_str() == Some(text)
     }
 }
 

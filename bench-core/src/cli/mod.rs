@@ -1,0 +1,1 @@
+//! `cargo bench-results`: work on stored results without building the suite.
