@@ -12,4 +12,4 @@ pub use table::{Results, Row};
 
 pub(crate) use format::write_csv;
 pub(crate) use layout::{Field, Layout};
-pub(crate) use rank::leaderboards;
+pub(crate) use rank::{leaderboards, scoreboards};

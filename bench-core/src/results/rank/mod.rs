@@ -10,7 +10,7 @@ mod wilcoxon;
 use std::sync::{Arc, OnceLock};
 
 pub use friedman::Friedman;
-pub(crate) use suite::leaderboards;
+pub(crate) use suite::{leaderboards, scoreboards};
 pub(super) use suite::leaderboards_of_lines;
 pub use wilcoxon::Pair;
 
@@ -86,6 +86,8 @@ pub struct Leaderboard {
     pub absent: Vec<Arc<str>>,
     /// The indices of the datasets that the ranks cover: those with no case still to run.
     pub ranked: Vec<usize>,
+    /// Whether the metric comes from a clock or the machine.
+    pub timing: bool,
     /// Whether the metric is a timing from an unoptimised build. If so, nothing is ranked.
     pub unoptimized: bool,
     /// The challengers by mean rank, best first. Empty if nothing is ranked.
@@ -102,17 +104,17 @@ pub struct Leaderboard {
 }
 
 impl Leaderboard {
-    fn new(protocol: &str, metric: &Metric, primary: bool, unoptimized: bool, of: Matrix) -> Self {
-        let mut board = Self {
+    /// A board with scores and no ranks.
+fn new(protocol: &str, metric: &Metric, of: Matrix) -> Self {
+        Self {
             protocol: protocol.to_owned(),
             metric: metric.name.clone(),
             direction: metric.direction,
-            primary,
-            ranked: if unoptimized || of.challengers.is_empty() { Vec::new() } else { of.complete },
+primary: false, ranked: Vec::new(), timing: false,
             challengers: of.challengers,
             datasets: of.datasets,
             absent: of.absent,
-            unoptimized,
+unoptimized: false,
             standings: Vec::new(),
             friedman: None,
             scores: of.scores,
@@ -121,12 +123,15 @@ impl Leaderboard {
             oversized: of.oversized,
             resamples: OnceLock::new(),
             critical_difference: OnceLock::new(),
-        };
-        if !board.ranked.is_empty() {
-            board.assign_ranks();
-            board.friedman = Friedman::test(&board.standings, board.ranked.len());
         }
-        board
+    }
+
+    fn rank_on(&mut self, datasets: Vec<usize>) {
+        if !(self.unoptimized || self.challengers.is_empty() || datasets.is_empty()) {
+            self.ranked = datasets;
+            self.assign_ranks();
+            self.friedman = Friedman::test(&self.standings, self.ranked.len());
+        }
     }
 
     /// The score at these indices of [`challengers`](Self::challengers) and

@@ -1,49 +1,76 @@
 //! The leaderboards of a suite's rows.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use super::{
     Leaderboard,
     tally::{Axis, Tally},
 };
-use crate::model::{Metric, Part, Row, Snapshot, Status};
+use crate::model::{CaseId, Direction, Metric, Part, Row, Snapshot, Status};
+
+/// Chooses lines by the numbers of their row and sheet.
+type Keep<'a> = &'a dyn Fn(usize, usize) -> bool;
 
 /// One leaderboard for each declared metric of each protocol, and for each value of the protocol's
 /// parameters that are not averaged.
 pub(crate) fn leaderboards(snapshot: &Snapshot) -> Vec<Leaderboard> {
-    leaderboards_of_lines(snapshot, &|_, _| true)
+    boards(snapshot, None, &|_, _| true)
 }
 
-/// As [`leaderboards`], for the lines that `keep` accepts by the numbers of their row and sheet.
-pub(in crate::results) fn leaderboards_of_lines(
-    snapshot: &Snapshot,
-    keep: &dyn Fn(usize, usize) -> bool,
-) -> Vec<Leaderboard> {
+/// As [`leaderboards`], for some of the lines.
+pub(in crate::results) fn leaderboards_of_lines(of: &Snapshot, keep: Keep) -> Vec<Leaderboard> {
+    boards(of, None, keep)
+}
+
+/// The scores in any column, declared or not, for each pooled protocol label. Nothing is ranked.
+pub(crate) fn scoreboards(snapshot: &Snapshot, column: &str) -> Vec<Leaderboard> {
+    let (name, direction) = (column.to_owned(), Direction::Minimize);
+    boards(snapshot, Some(&Metric { name, direction, ties: None, tolerance: None }), &|_, _| true)
+}
+
+fn boards(snapshot: &Snapshot, undeclared: Option<&Metric>, keep: Keep) -> Vec<Leaderboard> {
     let (mut protocols, mut groups) = (Axis::default(), Vec::<Group>::new());
+    let mut previous = None;
     for (index, row) in snapshot.rows.iter().enumerate() {
-        if !(0..=row.outcome.settings.len()).any(|sheet| keep(index, sheet)) {
+        if !(keep(index, 0) || (1..=row.outcome.settings.len()).any(|sheet| keep(index, sheet))) {
             continue;
         }
         let group = pool(&mut protocols, Some(&row.case.protocol));
         if group == groups.len() {
             let declared = snapshot.protocols.iter().find(|p| p.name == row.case.protocol.name);
-            let metrics = declared.iter().flat_map(|protocol| &protocol.metrics);
-            let boards = metrics.map(|metric| (metric, Tally::default(), false)).collect();
+            let declared = declared.map_or(&[][..], |protocol| &protocol.metrics);
+            let metrics = undeclared.map_or(declared, std::slice::from_ref);
+            let boards = metrics.iter().map(Board::new).collect();
             groups.push(Group { boards, repeats: BTreeSet::new() });
         }
-        groups[group].add(row, &|sheet| keep(index, sheet));
+        let again = previous.replace(&row.case).is_some_and(|case| is_same(case, &row.case));
+        groups[group].repeats.insert(row.case.repeat);
+        for board in &mut groups[group].boards {
+            board.add(row, again, &|sheet| keep(index, sheet));
+        }
     }
 
     let mut leaderboards = Vec::new();
     for (id, group) in groups.into_iter().enumerate() {
-        let (label, replicates) =
-            (&protocols.pools.list()[id], protocols.sizes[id] * group.repeats.len());
-        for (index, (metric, tally, unoptimized)) in group.boards.into_iter().enumerate() {
-            let matrix = tally.finish(replicates);
-            leaderboards.push(Leaderboard::new(label, metric, index == 0, unoptimized, matrix));
+        for (index, board) in group.boards.into_iter().enumerate() {
+            let mut matrix = board.tally.finish(protocols.sizes[id] * group.repeats.len());
+            let complete = std::mem::take(&mut matrix.complete);
+            let mut made = Leaderboard::new(&protocols.pools.list()[id], board.metric, matrix);
+            (made.timing, made.unoptimized) = (board.timing, board.unoptimized);
+            if undeclared.is_none() {
+                made.primary = index == 0;
+                made.rank_on(complete);
+            }
+            leaderboards.push(made);
         }
     }
     leaderboards
+}
+
+/// The quick test for equal cases that a table from another tool, which shares its parts, needs.
+fn is_same(a: &CaseId, b: &CaseId) -> bool {
+    let address = |part: &Option<Arc<Part>>| part.as_ref().map(Arc::as_ptr);
+    address(&a.dataset) == address(&b.dataset) && a == b
 }
 
 fn pool(axis: &mut Axis, part: Option<&Part>) -> usize {
@@ -55,30 +82,39 @@ fn pool(axis: &mut Axis, part: Option<&Part>) -> usize {
 
 /// The cases that share a pooled protocol label.
 struct Group<'a> {
-    /// Each metric, its tally, and whether that holds a timing from an unoptimised build.
-    boards: Vec<(&'a Metric, Tally, bool)>,
+    boards: Vec<Board<'a>>,
     repeats: BTreeSet<u32>,
 }
 
-impl Group<'_> {
-    fn add(&mut self, row: &Row, keep: &dyn Fn(usize) -> bool) {
-        let (case, outcome) = (&row.case, &row.outcome);
-        self.repeats.insert(case.repeat);
-        for (metric, tally, unoptimized) in &mut self.boards {
-            let family = pool(&mut tally.families, case.challenger.as_deref());
-            let dataset = pool(&mut tally.datasets, case.dataset.as_deref());
-            tally.case(family, dataset, outcome.status);
-            if outcome.status != Status::Passed {
-                continue;
-            }
-            for (index, sheet) in outcome.sheets().enumerate() {
-                if keep(index)
-                    && let Some((value, is_timing)) = outcome.metric(sheet, &metric.name)
-                    && let Some(value) = value.as_f64()
-                {
-                    *unoptimized |= is_timing && !row.run.build.is_optimized();
-                    tally.value(family, &sheet.setting_suffix(), dataset, value);
-                }
+/// A leaderboard in the making.
+struct Board<'a> {
+    metric: &'a Metric,
+    tally: Tally,
+    timing: bool,
+    unoptimized: bool,
+}
+
+impl<'a> Board<'a> {
+    fn new(metric: &'a Metric) -> Self {
+        Self { metric, tally: Tally::default(), timing: false, unoptimized: false }
+    }
+
+    fn add(&mut self, row: &Row, again: bool, keep: &dyn Fn(usize) -> bool) {
+        let (case, outcome, tally) = (&row.case, &row.outcome, &mut self.tally);
+        let family = pool(&mut tally.families, case.challenger.as_deref());
+        let dataset = pool(&mut tally.datasets, case.dataset.as_deref());
+        tally.case(family, dataset, outcome.status, again);
+        if outcome.status != Status::Passed {
+            return;
+        }
+        for (index, sheet) in outcome.sheets().enumerate() {
+            if keep(index)
+                && let Some((value, is_timing)) = outcome.metric(sheet, &self.metric.name)
+                && let Some(value) = value.as_f64()
+            {
+                self.timing |= is_timing;
+                self.unoptimized |= is_timing && !row.run.build.is_optimized();
+                tally.value(family, &sheet.setting_suffix(), dataset, value);
             }
         }
     }

@@ -44,16 +44,17 @@ pub(super) struct Tally {
     entrants: Names,
     family_of: Vec<usize>,
     label: String,
-    cases: Vec<(u32, u32, Status)>,
+    cases: Vec<(u32, u32, Status, bool)>,
     values: Vec<(u32, u32, f64)>,
 }
 
 /// How the cases of one family ran on one dataset.
 #[derive(Clone, Copy, Default)]
 struct Progress {
+    finished: u32,
     passed: u32,
-    skipped: u32,
-    failed: u32,
+    skipped: bool,
+    failed: bool,
 }
 
 /// Welford's running variance, beside a plain sum that keeps an infinite mean infinite.
@@ -100,9 +101,10 @@ pub(super) struct Matrix {
 }
 
 impl Tally {
-    /// Counts a case. Call it once for each, however many settings it has.
-    pub fn case(&mut self, family: usize, dataset: usize, status: Status) {
-        self.cases.push((family as u32, dataset as u32, status));
+    /// Counts a case. Call it once for each, however many settings it has. Another tool's table
+    /// may hold a case `again`, which does not make up for one that it lacks.
+    pub fn case(&mut self, family: usize, dataset: usize, status: Status, again: bool) {
+        self.cases.push((family as u32, dataset as u32, status, again));
     }
 
     /// Adds what a passed case scored under a setting, whose suffix is empty if there is none.
@@ -124,14 +126,15 @@ impl Tally {
             return Matrix { oversized: true, ..Matrix::default() };
         }
         let progress = &mut vec![Progress::default(); families.len() * width][..];
-        for &(family, dataset, status) in &self.cases {
+        for &(family, dataset, status, again) in &self.cases {
             let progress = &mut progress[family as usize * width + dataset as usize];
             match status {
                 Status::Passed => progress.passed += 1,
-                Status::Skipped => progress.skipped += 1,
-                Status::NotRun => {}
-                _ => progress.failed += 1,
+                Status::Skipped => progress.skipped = true,
+                Status::NotRun => continue,
+                _ => progress.failed = true,
             }
+            progress.finished += !again as u32;
         }
         let moments = &mut vec![Moments::default(); self.entrants.len() * width][..];
         for &(entrant, dataset, value) in &self.values {
@@ -146,14 +149,14 @@ impl Tally {
             let family = self.family_of[entrant];
             present[family] = true;
             for (dataset, size) in self.datasets.sizes.iter().enumerate() {
-                let Progress { passed, skipped, failed } = progress[family * width + dataset];
+                let Progress { finished, passed, skipped, failed } = progress[family * width + dataset];
                 let moments = moments[entrant * width + dataset];
                 let expected = replicates * size * self.families.sizes[family];
-                let finished = (passed + skipped + failed) as usize >= expected;
+                let finished = finished as usize >= expected;
                 complete[dataset] &= finished;
-                scores.push(if failed > 0 {
+                scores.push(if failed {
                     Score::Failed
-                } else if skipped > 0 || moments.count < passed {
+                } else if skipped || moments.count < passed {
                     // A case that passed without opening this setting has skipped it.
                     Score::Skipped
                 } else if finished {
