@@ -88,8 +88,8 @@ impl fmt::Display for Value {
             Self::Float(x) => fmt::Debug::fmt(x, f),
             Self::Text(text) => text.fmt(f),
             Self::List(_) | Self::Map(_) => {
- serde_json::to_string(&self.plain_json()).map_err(|_| fmt::Error)?.fmt(f)
-}
+                serde_json::to_string(&self.plain_json()).map_err(|_| fmt::Error)?.fmt(f)
+            }
         }
     }
 }

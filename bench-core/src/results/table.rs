@@ -177,7 +177,11 @@ fn quoted<'a>(names: impl Iterator<Item = &'a str>) -> String {
 pub(super) fn number(value: &Value, column: &str, row: usize) -> Result<Option<f64>> {
     match value.as_f64() {
         None if !value.is_missing() => {
-            bail!("column {column:?} holds {:?} in row {}: not a number", value.to_string(), row + 1)
+            bail!(
+                "column {column:?} holds {:?} in row {}: not a number",
+                value.to_string(),
+                row + 1
+            )
         }
         number => Ok(number),
     }

@@ -1,13 +1,13 @@
 //! How far a mean rank could move on another sample of datasets.
 
 use super::Leaderboard;
+use crate::model::stable_hash;
 
 const RESAMPLES: usize = 1000;
 /// The resamples beyond each end of a 95% interval.
 const TAIL: usize = RESAMPLES / 40;
 /// The normal quantile that leaves the same tail.
 const Z: f64 = 1.959_963_984_540_054;
-const SEED: u64 = 0;
 /// Up to this many datasets are resampled. With more, the expansion is closer to the true
 /// bootstrap distribution than [`RESAMPLES`] draws are, and costs one pass.
 const MAX_RESAMPLED: usize = 50;
@@ -30,10 +30,10 @@ impl Leaderboard {
     }
 }
 
-/// The datasets of each resample in turn.
+/// The datasets of each resample in turn, from the hash behind seeds, which never changes.
 fn draw(datasets: usize) -> Vec<u8> {
-    let mut rng = fastrand::Rng::with_seed(SEED);
-    (0..RESAMPLES * datasets).map(|_| rng.u8(..datasets as u8)).collect()
+    let pick = |draw: u32| (stable_hash([&draw.to_le_bytes()]) % datasets as u64) as u8;
+    (0..(RESAMPLES * datasets) as u32).map(pick).collect()
 }
 
 fn resampled(values: &[u32], mut draws: &[u8]) -> (f64, f64) {

@@ -10,8 +10,8 @@ mod wilcoxon;
 use std::sync::{Arc, OnceLock};
 
 pub use friedman::Friedman;
-pub(crate) use suite::{leaderboards, scoreboards};
 pub(super) use suite::leaderboards_of_lines;
+pub(crate) use suite::{leaderboards, scoreboards};
 pub use wilcoxon::Pair;
 
 use crate::model::{Direction, Metric, within_noise};
@@ -105,16 +105,18 @@ pub struct Leaderboard {
 
 impl Leaderboard {
     /// A board with scores and no ranks.
-fn new(protocol: &str, metric: &Metric, of: Matrix) -> Self {
+    fn new(protocol: &str, metric: &Metric, of: Matrix) -> Self {
         Self {
             protocol: protocol.to_owned(),
             metric: metric.name.clone(),
             direction: metric.direction,
-primary: false, ranked: Vec::new(), timing: false,
+            primary: false,
+            ranked: Vec::new(),
+            timing: false,
             challengers: of.challengers,
             datasets: of.datasets,
             absent: of.absent,
-unoptimized: false,
+            unoptimized: false,
             standings: Vec::new(),
             friedman: None,
             scores: of.scores,

@@ -149,7 +149,8 @@ impl Tally {
             let family = self.family_of[entrant];
             present[family] = true;
             for (dataset, size) in self.datasets.sizes.iter().enumerate() {
-                let Progress { finished, passed, skipped, failed } = progress[family * width + dataset];
+                let Progress { finished, passed, skipped, failed } =
+                    progress[family * width + dataset];
                 let moments = moments[entrant * width + dataset];
                 let expected = replicates * size * self.families.sizes[family];
                 let finished = finished as usize >= expected;

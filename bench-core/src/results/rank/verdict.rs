@@ -90,7 +90,8 @@ impl Leaderboard {
         else {
             return format!("{lead}, but there are too few datasets to tell");
         };
-        let evidence = if p < 0.001 { format!("{test} p < 0.001") } else { format!("{test} p = {p:.3}") };
+        let evidence =
+            if p < 0.001 { format!("{test} p < 0.001") } else { format!("{test} p = {p:.3}") };
         if !holds && p < ALPHA {
             return format!("{lead}, but the sizes of the differences disagree ({evidence})");
         } else if !holds {
@@ -106,7 +107,9 @@ impl Leaderboard {
             format!("{lead}, significantly ahead of all others (Nemenyi, 5% level)")
         } else {
             let (behind, close) = (names(close..k), names(leaders..close));
-            format!("{lead}, significantly ahead of {behind}, but not of {close} (Nemenyi, 5% level)")
+            format!(
+                "{lead}, significantly ahead of {behind}, but not of {close} (Nemenyi, 5% level)"
+            )
         }
     }
 
