@@ -1,6 +1,11 @@
 //! The value of one cell of a results table.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    fmt,
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
 
 mod convert;
 mod json;
@@ -77,6 +82,20 @@ impl PartialEq for Value {
 }
 
 impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Missing => {}
+            Self::Bool(flag) => flag.hash(state),
+            Self::Int(n) => n.hash(state),
+            Self::Float(x) => (!x.is_nan()).then(|| x.to_bits()).hash(state),
+            Self::Text(text) => text.hash(state),
+            Self::List(items) => items.hash(state),
+            Self::Map(map) => map.hash(state),
+        }
+    }
+}
 
 /// Floats show every digit that they need to be read back; a missing value shows as nothing.
 impl fmt::Display for Value {

@@ -1,15 +1,26 @@
 //! Tables of results: their operations, transforms and file formats, and the ranks across datasets.
 
+mod compare;
 mod format;
+mod group;
 mod layout;
 mod names;
+mod ops;
 mod rank;
+mod records;
+mod schema;
 mod table;
+pub mod transform;
+mod update;
 pub(crate) mod wording;
 
+pub use compare::{Comparison, Move};
+pub use format::Format;
+pub use group::{Aggregate, Groups};
 pub use rank::{Friedman, Leaderboard, Pair, Score, Standing};
+pub use schema::Schema;
 pub use table::{Results, Row};
 
-pub(crate) use format::write_csv;
+pub(crate) use format::{Markup, replace_file, write_csv};
 pub(crate) use layout::{Field, Layout};
 pub(crate) use rank::{leaderboards, scoreboards};

@@ -24,13 +24,41 @@ impl Value {
     /// Converts anything serializable, nested up to 48 levels deep. A map's keys must be text,
     /// numbers, booleans or variants without data.
     pub fn from_serialize(value: &(impl Serialize + ?Sized)) -> Result<Self> {
-        convert(serde_content::Serializer::new().human_readable().serialize(value)?, 0)
+        convert(content_of(value)?, 0)
+    }
+
+    /// The fields of a struct or a map, in their own order.
+    pub(crate) fn fields_of(record: &impl Serialize) -> Result<Vec<(String, Self)>> {
+        let content = match content_of(record)? {
+            Content::Struct(item) => untagged(item.data),
+            other => other,
+        };
+        let Content::Map(entries) = content else {
+            bail!("a row must be a struct or a map, whose fields name its columns");
+        };
+        convert_entries(entries, 0).collect()
     }
 
     /// Restores a value that [`from_serialize`](Self::from_serialize) converted.
     pub fn deserialize_into<T: DeserializeOwned>(&self) -> Result<T> {
         Ok(T::deserialize(Reader(self))?)
     }
+}
+
+fn content_of(value: &(impl Serialize + ?Sized)) -> Result<Content<'static>> {
+    Ok(serde_content::Serializer::new().human_readable().serialize(value)?)
+}
+
+fn convert_entries<'a>(
+    entries: Vec<(Content<'a>, Content<'a>)>,
+    depth: usize,
+) -> impl Iterator<Item = Result<(String, Value)>> {
+    entries.into_iter().map(move |(key, value)| match convert(key, depth)? {
+        Value::Missing | Value::List(_) | Value::Map(_) => {
+            bail!("a map's keys must be text or numbers: store a list of pairs instead")
+        }
+        key => Ok((key.to_string(), convert(value, depth)?)),
+    })
 }
 
 fn convert(content: Content, depth: usize) -> Result<Value> {
@@ -51,13 +79,7 @@ fn convert(content: Content, depth: usize) -> Result<Value> {
             Value::List(items.collect::<Result<_>>()?)
         }
         Content::Map(entries) => {
-            let entry = |(key, value)| match convert(key, depth + 1)? {
-                Value::Missing | Value::List(_) | Value::Map(_) => {
-                    bail!("a map's keys must be text or numbers: store a list of pairs instead")
-                }
-                key => Ok((key.to_string(), convert(value, depth + 1)?)),
-            };
-            Value::Map(entries.into_iter().map(entry).collect::<Result<_>>()?)
+            Value::Map(convert_entries(entries, depth + 1).collect::<Result<_>>()?)
         }
         Content::Struct(item) => convert(untagged(item.data), depth)?,
         Content::Enum(item) if item.data == Data::Unit => (*item.variant).into(),

@@ -17,7 +17,22 @@ fn is_formula(text: &str) -> bool {
 /// Whether `text` needs an apostrophe. In a text column nothing is read as another kind.
 pub(super) fn needs_apostrophe(text: &str, in_text_column: bool) -> bool {
     let text = if let [b'\'', ..] = text.as_bytes() { text.trim_start_matches('\'') } else { text };
-    text.is_empty() || is_formula(text) || (!in_text_column && parse_typed(text).is_some())
+    let is_typed = || parse_typed(text).is_some() || may_be_number_with_comma(text);
+    text.is_empty() || is_formula(text) || (!in_text_column && is_typed())
+}
+
+/// Whether a file's other cells could show this to be a number, such as `0,5` or `1,234.5`.
+pub(super) fn may_be_number_with_comma(text: &str) -> bool {
+    text.contains(',') && !text.contains(|c: char| c.is_alphabetic() && !matches!(c, 'e' | 'E'))
+}
+
+/// A value as [`parse`] reads it outside a text column.
+#[cfg(feature = "parquet")]
+pub(super) fn spell(value: &Value) -> String {
+    match value {
+        Value::Text(text) if needs_apostrophe(text, false) => format!("'{text}"),
+        _ => value.to_string(),
+    }
 }
 
 /// The value of a cell.
@@ -35,6 +50,9 @@ fn parse_typed(cell: &str) -> Option<Value> {
     match cell.as_bytes() {
         b"true" | b"True" | b"TRUE" => Some(true.into()),
         b"false" | b"False" | b"FALSE" => Some(false.into()),
+        b"NA" | b"N/A" | b"n/a" | b"#N/A" | b"<NA>" | b"?" | b"null" | b"NULL" => {
+            Some(Value::Missing)
+        }
         [b'[' | b'{', ..] => Value::from_plain_json(cell).ok(),
         // `01` is a label, and not the same one as `1`.
         [b'0', b'0'..=b'9', ..] => None,

@@ -1,12 +1,18 @@
-//! CSV out.
+//! CSV in and out.
 
-use std::{fmt::Write as _, io::Write, sync::Arc};
+use std::{fmt::Write as _, io::Write, path::Path, sync::Arc};
+
+use anyhow::Context;
 
 use super::cell;
 use crate::{
     Result,
+    data::{Kind, Table},
     model::{Snapshot, Value},
-    results::layout::{Field, Layout, is_text_column},
+    results::{
+        Results,
+        layout::{Field, Layout, is_text_column},
+    },
 };
 
 /// Writes a suite's `results.csv`, straight from its rows. `out` needs no buffer.
@@ -17,9 +23,48 @@ pub(crate) fn write_csv(snapshot: &Snapshot, out: impl Write) -> Result<()> {
     writer.finish()
 }
 
+pub(super) fn write(table: &Results, out: impl Write) -> Result<()> {
+    let (mut writer, mut fields) = (Writer::new(&table.names, out), Vec::new());
+    for row in table.rows() {
+        fields.clear();
+        fields.extend(row.cells().map(|(_, value)| Field::Value(value)));
+        writer.line(&fields)?;
+    }
+    writer.finish()
+}
+
+/// Reads a file as it was saved. The columns that `is_label` accepts are text.
+pub(super) fn read(path: &Path, is_label: &dyn Fn(&str) -> bool) -> Result<Results> {
+    let file = Table::reader().header(true).read(path)?;
+    let mut columns = Vec::new();
+    for (at, name) in file.names().iter().enumerate() {
+        let name = cell::parse(name, true).to_string();
+        let is_text = is_text_column(&name) || is_label(&name);
+        // Only the whole file shows what a comma or a point in a number means.
+        let is_numeric = !is_text && file.kind(at)? == Kind::Numeric;
+        let numbers = if is_numeric { file.numbers_vec(at)? } else { Vec::new() };
+        let mut values: Vec<Value> = Vec::with_capacity(file.len());
+        for row in 0..file.len() {
+            let text = file.cell(row, at);
+            let number = numbers.get(row).copied().filter(|number| !number.is_nan());
+            values.push(match (cell::parse(&text, is_text), number) {
+                (Value::Float(_), Some(number)) => number.into(),
+                (Value::Text(_), Some(number)) if cell::may_be_number_with_comma(&text) => {
+                    number.into()
+                }
+                (value, _) => {
+                    values.last().filter(|last| **last == value).cloned().unwrap_or(value)
+                }
+            });
+        }
+        columns.push((name, values));
+    }
+    Results::from_columns(columns).with_context(|| format!("cannot read {}", path.display()))
+}
+
 /// Formats each cell in place in one buffer. Every run ends with this, mostly in unoptimised
 /// builds, where a general CSV writer takes several times as long.
-pub(super) struct Writer<W> {
+struct Writer<W> {
     out: W,
     buffer: String,
     is_text: Vec<bool>,
@@ -28,7 +73,7 @@ pub(super) struct Writer<W> {
 impl<W: Write> Writer<W> {
     const FLUSH_AT: usize = 1 << 16;
 
-    pub fn new(names: &[Arc<str>], out: W) -> Self {
+    fn new(names: &[Arc<str>], out: W) -> Self {
         let mut buffer = String::new();
         for name in names {
             push_text(&mut buffer, name, true);
@@ -40,7 +85,7 @@ impl<W: Write> Writer<W> {
         Self { out, buffer, is_text: names.iter().map(|name| is_text_column(name)).collect() }
     }
 
-    pub fn line(&mut self, fields: &[Field]) -> Result<()> {
+    fn line(&mut self, fields: &[Field]) -> Result<()> {
         let (buffer, is_text) = (&mut self.buffer, &self.is_text[..]);
         let mut column = 0;
         while column < fields.len() {
@@ -65,7 +110,7 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<()> {
+    fn finish(mut self) -> Result<()> {
         self.out.write_all(self.buffer.as_bytes())?;
         Ok(self.out.flush()?)
     }
@@ -74,9 +119,13 @@ impl<W: Write> Writer<W> {
 fn push_text(buffer: &mut String, text: &str, in_text_column: bool) {
     let mark = if cell::needs_apostrophe(text, in_text_column) { "'" } else { "" };
     let mut rest = text.as_bytes();
+    // Readers take these for a comment or for padding.
+    if matches!(rest, [b'#' | b'%' | b' ' | 0x80.., ..] | [.., b' ' | 0x80..]) {
+        return push_quoted(buffer, mark, text);
+    }
     while let [byte, others @ ..] = rest {
         // Spreadsheets in many countries split at semicolons or tabs too.
-        if matches!(byte, b',' | b'"' | b'\n' | b'\r' | b';' | b'\t') {
+        if matches!(byte, b',' | b'"' | b'\n' | b'\r' | b';' | b'\t' | b'|') {
             return push_quoted(buffer, mark, text);
         }
         rest = others;

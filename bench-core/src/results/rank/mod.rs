@@ -2,6 +2,7 @@
 
 mod bootstrap;
 mod friedman;
+mod json;
 mod suite;
 mod tally;
 mod verdict;
@@ -154,11 +155,17 @@ impl Leaderboard {
 
     /// Whether a challenger has a value on a ranked dataset, and no rival beats it there.
     pub fn is_best(&self, challenger: usize, dataset: usize) -> bool {
-        let own = self.loss(challenger, dataset);
-        let beaten_by = |rival| self.lead(self.loss(rival, dataset), own) > 0.0;
-        self.ranked.binary_search(&dataset).is_ok()
-            && !own.is_nan()
-            && !(0..self.challengers.len()).any(beaten_by)
+        self.best_on(dataset).contains(&challenger)
+    }
+
+    /// The challengers that are [best](Self::is_best) on a dataset.
+    pub fn best_on(&self, dataset: usize) -> Vec<usize> {
+        let challengers = 0..self.challengers.len();
+        let least = challengers.clone().map(|c| self.loss(c, dataset)).fold(f64::NAN, f64::min);
+        let is_contested = !least.is_nan() && self.ranked.binary_search(&dataset).is_ok();
+        challengers
+            .filter(|&c| is_contested && self.lead(least, self.loss(c, dataset)) == 0.0)
+            .collect()
     }
 
     /// The standing of the challenger with this label.

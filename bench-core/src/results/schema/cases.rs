@@ -1,0 +1,191 @@
+//! The identity of each line of a table, from its labels.
+
+use std::{collections::HashMap, sync::Arc};
+
+use anyhow::{Context, bail, ensure};
+
+use super::Roles;
+use crate::{
+    Result,
+    model::{CaseId, Param, Part, Value, columns},
+    results::{Results, names::Names, table::Origin},
+};
+
+/// One line of a table.
+pub(super) struct Line {
+    pub index: usize,
+    pub case: CaseId,
+    pub setting: Vec<Param>,
+    /// Sorts cases into the order of a plan.
+    pub order: [usize; 4],
+}
+
+/// The lines of a table that still knows its suite.
+pub(super) fn lines_of_suite(origin: &Origin) -> Vec<Line> {
+    let line = |(index, &(at, sheet)): (usize, &(usize, usize))| {
+        let row = &origin.snapshot.rows[at];
+        let setting = row.outcome.sheets().nth(sheet).map(|sheet| sheet.setting.clone());
+        Line { index, case: row.case.clone(), setting: setting.unwrap_or_default(), order: [at; 4] }
+    };
+    origin.lines.iter().enumerate().map(line).collect()
+}
+
+/// The lines of any table.
+pub(super) fn lines_of(table: &Results, roles: &Roles) -> Result<Vec<Line>> {
+    let mut reader = Reader { table, roles, parts: Default::default(), seen: HashMap::new() };
+    (0..table.len()).map(|index| reader.line(index)).collect()
+}
+
+/// The parts of one role, by label.
+#[derive(Default)]
+struct Parts {
+    labels: Names,
+    parts: Vec<Arc<Part>>,
+}
+
+impl Parts {
+    /// The number of the part that is one of the replicates of `pooled`, or else the only one.
+    fn id(&mut self, pooled: &str, replicate: &str) -> usize {
+        let id = self.labels.id(&[pooled, replicate].join("\0"));
+        if id == self.parts.len() {
+            let params = (!replicate.is_empty()).then(|| unnamed_param(replicate, true));
+            self.parts.push(Part::new(pooled.into(), params.into_iter().collect()).into());
+        }
+        id
+    }
+}
+
+/// A parameter of which only the suffix, such as `-fold=3`, is known.
+fn unnamed_param(suffix: &str, averaged: bool) -> Param {
+    let key = if averaged { "replicate" } else { "setting" };
+    let value = suffix.trim_start_matches('-').into();
+    Param { key: key.into(), value, suffix: suffix.to_owned(), averaged }
+}
+
+struct Reader<'a> {
+    table: &'a Results,
+    roles: &'a Roles,
+    parts: [Parts; 3],
+    /// For each case, its first line and the number of its lines so far.
+    seen: HashMap<[usize; 3], (usize, usize)>,
+}
+
+impl Reader<'_> {
+    fn line(&mut self, index: usize) -> Result<Line> {
+        let Self { table, roles, .. } = *self;
+        let label = |at: usize| {
+            let label = table.columns[at][index].to_string();
+            let (name, may_lack) = (&table.names[at], roles.case.is_some());
+            ensure!(may_lack || !label.is_empty(), "row {} has no {name}: fill it in", index + 1);
+            Ok(label)
+        };
+        let protocol = roles.protocol.iter().map(|&at| label(at)).collect::<Result<Vec<_>>>()?;
+        let mut labels = [protocol.join(" "), label(roles.challenger)?, label(roles.dataset)?];
+        let mut replicates: [String; 3] = Default::default();
+        let (mut setting, mut repeat, mut repeated) = (String::new(), 0, false);
+
+        if let Some(case) = roles.case.and_then(|at| table.columns[at][index].as_str()) {
+            repeat = table.column("repeat")?[index].deserialize_into().context("in `repeat`")?;
+            let unrepeated = case.strip_suffix(&format!("::repeat={repeat}"));
+            repeated = unrepeated.is_some();
+            if let Some(own) = challenger_in(unrepeated.unwrap_or(case), &labels) {
+                setting = labels[1].split_off(own.len());
+            }
+            for &at in &roles.averaged {
+                self.pool(at, index, &mut labels, &mut replicates)?;
+            }
+        } else {
+            for &at in &roles.replicates {
+                let value = as_written(&table.columns[at][index]);
+                replicates[2] += &format!("-{}={value}", table.names[at]);
+            }
+        }
+
+        let mut ids = [0, 1, 2].map(|role| self.parts[role].id(&labels[role], &replicates[role]));
+        if setting.is_empty() && roles.case.is_none() {
+            let (first, earlier) = self.seen.entry(ids).or_insert((index, 0));
+            let (first, earlier) = (*first, std::mem::replace(earlier, *earlier + 1));
+            if earlier > 0 && roles.averaged.is_empty() && !super::amlb::is_amlb(table) {
+                self.check_replicates(first, index)?;
+            }
+            if earlier > 0 && (roles.replicates.is_empty() || !roles.averaged.is_empty()) {
+                ids[2] =
+                    self.parts[2].id(&labels[2], &format!("{}-{}", replicates[2], earlier + 1));
+            }
+        }
+        let [protocol, challenger, dataset] =
+            [0, 1, 2].map(|r| self.parts[r].parts[ids[r]].clone());
+        let present = |part: Arc<Part>| Some(part).filter(|part| !part.label.is_empty());
+        let (challenger, dataset) = (present(challenger), present(dataset));
+        Ok(Line {
+            index,
+            case: CaseId { protocol, challenger, dataset, repeat, repeated },
+            setting: Vec::from_iter((!setting.is_empty()).then(|| unnamed_param(&setting, false))),
+            order: [ids[0], ids[1], ids[2], repeat as usize],
+        })
+    }
+
+    /// Moves the suffix of the parameter in column `at` from its label to its replicate.
+    fn pool(
+        &self,
+        at: usize,
+        row: usize,
+        labels: &mut [String],
+        replicates: &mut [String],
+    ) -> Result<()> {
+        let (name, value) = (&*self.table.names[at], &self.table.columns[at][row]);
+        let (role, key) = match name.split_once('.') {
+            Some(("protocol", key)) => (0, key),
+            Some(("challenger", key)) => (1, key),
+            Some(("dataset", key)) => (2, key),
+            _ => {
+                bail!("{name:?} is not a parameter, so a suite's table cannot be averaged over it")
+            }
+        };
+        if !value.is_missing() {
+            let (label, suffix) = (&mut labels[role], format!("-{key}={}", as_written(value)));
+            let start = format!("{label}-").find(&format!("{suffix}-"));
+            let start =
+                start.with_context(|| format!("{label:?} does not show {name} as {suffix:?}"))?;
+            label.replace_range(start..start + suffix.len(), "");
+            replicates[role] += &suffix;
+        }
+        Ok(())
+    }
+
+    /// Two rows of one case are replicates, unless a column suggests that they measure different
+    /// things, as a table with a `metric` column has it.
+    fn check_replicates(&self, first: usize, second: usize) -> Result<()> {
+        for (name, values) in self.table.names().zip(&self.table.columns) {
+            let (a, b) = (&values[first], &values[second]);
+            let is_word = |value: &Value| matches!(value, Value::Text(_) | Value::Bool(_));
+            ensure!(
+                a == b || !is_word(a) || !is_word(b) || columns::BUILT_IN.contains(&name),
+                "rows {} and {} have the same challenger and dataset, but differ in {name:?}: pass \
+                 `--average {quoted}` if they are replicates, or `--protocol-column {quoted}` to \
+                 rank them apart",
+                first + 1,
+                second + 1,
+                quoted = shlex::try_quote(name).unwrap_or_default(),
+            );
+        }
+        Ok(())
+    }
+}
+
+/// A value as `Display` writes its Rust type, which has no `.0` on a whole float.
+fn as_written(value: &Value) -> String {
+    if let Value::Float(x) = value { x.to_string() } else { value.to_string() }
+}
+
+/// The challenger in a test name. Whatever the `challenger` column adds to it is a setting.
+fn challenger_in<'a>(
+    case: &'a str,
+    [protocol, challenger, dataset]: &[String; 3],
+) -> Option<&'a str> {
+    let mut middle = case.strip_prefix(protocol)?;
+    if !dataset.is_empty() {
+        middle = middle.strip_suffix(dataset)?.strip_suffix("::")?;
+    }
+    Some(middle.strip_prefix("::").unwrap_or(middle)).filter(|own| challenger.starts_with(own))
+}

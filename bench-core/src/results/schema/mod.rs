@@ -1,0 +1,141 @@
+//! What the columns of a table mean, whichever tool wrote it.
+
+mod amlb;
+mod cases;
+mod import;
+mod roles;
+
+use std::path::Path;
+
+use anyhow::Context;
+
+pub(super) use amlb::with_losses_negated;
+pub(super) use roles::{Roles, is_timing, loosely_equal};
+
+use super::{Leaderboard, Results, leaderboards};
+use crate::{
+    Result,
+    model::{Direction, Metric, Value},
+};
+
+/// Says which columns of a table name the challenger and the dataset, and which are metrics.
+///
+/// By default the labels are in `challenger` and `dataset`, a `protocol` column separates
+/// leaderboards, `repeat` and `fold` number the replicates, and `status` says how a case ran.
+/// Letter case and spaces in a name do not matter. The AutoML Benchmark's files need nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Schema {
+    challenger: Option<String>,
+    dataset: Option<String>,
+    protocol: Vec<String>,
+    averaged: Vec<String>,
+    metrics: Vec<(String, Direction)>,
+    ties: Option<f64>,
+    wide: bool,
+}
+
+impl Schema {
+    /// The usual columns, and no metric yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a metric of which more is better.
+    pub fn maximize(mut self, column: &str) -> Self {
+        self.metrics.push((column.to_owned(), Direction::Maximize));
+        self
+    }
+
+    /// Adds a metric of which less is better.
+    pub fn minimize(mut self, column: &str) -> Self {
+        self.metrics.push((column.to_owned(), Direction::Minimize));
+        self
+    }
+
+    /// Lets values tie that differ by no more than this.
+    pub fn ties(self, difference: f64) -> Self {
+        Self { ties: Some(difference), ..self }
+    }
+
+    /// Names the column that holds the challenger.
+    pub fn challenger(self, column: &str) -> Self {
+        Self { challenger: Some(column.to_owned()), ..self }
+    }
+
+    /// Names the column that holds the dataset.
+    pub fn dataset(self, column: &str) -> Self {
+        Self { dataset: Some(column.to_owned()), ..self }
+    }
+
+    /// Adds a column whose values each get leaderboards of their own.
+    pub fn protocol(mut self, column: &str) -> Self {
+        self.protocol.push(column.to_owned());
+        self
+    }
+
+    /// Adds a column that tells replicates apart, or a parameter that a suite averages over.
+    pub fn average(mut self, column: &str) -> Self {
+        self.averaged.push(column.to_owned());
+        self
+    }
+
+    /// Says that the file has a row for each dataset and a column for each challenger. The
+    /// datasets are in the first column, unless [`dataset`](Self::dataset) names another.
+    pub fn wide(self) -> Self {
+        Self { wide: true, ..self }
+    }
+
+    /// Reads a file as [`Results::read`] does, but keeps labels such as `1.10` as they are written,
+    /// and gives a wide table one row for each value.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Results> {
+        let table = Results::read_with_labels(path.as_ref(), &|name| self.may_be_label(name))?;
+        if !self.wide {
+            return Ok(table);
+        }
+        let index = match &self.dataset {
+            Some(name) => &*table.names[roles::require(&table, name)?],
+            None => table.names().next().context("the table has no columns")?,
+        };
+        let metric = self.metrics.first().map_or("value", |(name, _)| name);
+        let long =
+            table.unpivot(index, self.challenger.as_deref().unwrap_or("challenger"), metric)?;
+        // Such tables are often cut from a page that has the best value in bold.
+        let plain = |value: &Value| match value.as_str().map(|t| t.trim_matches('*').parse()) {
+            Some(Ok(number)) => Value::Float(number),
+            _ => value.clone(),
+        };
+        let long = long.with_column(metric, |row| Ok(plain(&row[metric])))?;
+        long.rename(index, self.dataset.as_deref().unwrap_or("dataset"))
+    }
+
+    /// Whether anything is said beyond the defaults.
+    pub(crate) fn is_default(&self) -> bool {
+        self.keeps_labels() && self.metrics.is_empty() && self.ties.is_none()
+    }
+
+    fn keeps_labels(&self) -> bool {
+        (self.challenger.is_none() && self.dataset.is_none() && !self.wide)
+            && (self.protocol.is_empty() && self.averaged.is_empty())
+    }
+
+    /// The metrics that this schema names, or else those that the table is known to have.
+    pub(super) fn metrics_of(&self, table: &Results) -> Result<Vec<Metric>> {
+        let metric = |(name, direction): &(String, Direction)| {
+            let name = table.names[roles::require(table, name)?].to_string();
+            Ok(Metric { name, direction: *direction, ties: self.ties, tolerance: None })
+        };
+        if self.metrics.is_empty() && amlb::is_amlb(table) {
+            return Ok(vec![metric(&(amlb::RESULT.to_owned(), Direction::Maximize))?]);
+        }
+        self.metrics.iter().map(metric).collect()
+    }
+}
+
+impl Results {
+    /// Ranks any table, by the metrics that `schema` names, as it holds them now.
+    ///
+    /// A row with no value counts as a failure. A row that is absent counts as not yet run.
+    pub fn rank(&self, schema: &Schema) -> Result<Vec<Leaderboard>> {
+        Ok(leaderboards(&self.to_snapshot(schema, false)?))
+    }
+}
