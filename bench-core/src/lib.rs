@@ -1,5 +1,7 @@
 //! Evaluate algorithms on datasets under `cargo test`.
 
+#[doc(hidden)]
+pub mod cli;
 pub mod data;
 pub mod metrics;
 mod model;
@@ -7,5 +9,6 @@ mod report;
 pub mod results;
 
 pub use anyhow::{Error, Result};
-pub use model::{Limits, Seed, Skip, Status, Value, track_input};
+pub use model::{Direction, Limits, Seed, Skip, Status, Value, track_input};
+pub use results::Results;
 pub use {ndarray, tracing};
