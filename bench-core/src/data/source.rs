@@ -4,7 +4,7 @@ use std::{
     borrow::Cow,
     cell::Cell,
     fs::File,
-    io::{self, Read},
+    io::{self, Read, Seek, SeekFrom},
     path::Path,
     rc::Rc,
 };
@@ -13,6 +13,7 @@ use anyhow::{Context, bail, ensure};
 use bytesize::{ByteSize, GIB, MIB};
 use flate2::read::MultiGzDecoder;
 
+use super::threads;
 use crate::{Result, model::track_input};
 
 /// The most that a loader holds of one file, after decompression.
@@ -26,6 +27,7 @@ const FREE_BYTES: u64 = 64 * MIB;
 const MAX_RATIO: u64 = 250;
 
 pub(super) const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+pub(super) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
 /// Records `path` as an input, and parses its content, which may be gzipped.
 pub(super) fn load<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T>) -> Result<T> {
@@ -33,16 +35,30 @@ pub(super) fn load<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T>) -> 
     read(path).and_then(parse).with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
+pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     check_size(size)?;
-    let bytes = read_to_end(file, size)?;
+    let bytes = match threads::count_for(usize::try_from(size)?) {
+        1 => read_to_end(file, size)?,
+        count => read_in_pieces(path, size as usize, count)?,
+    };
     if bytes.starts_with(GZIP_MAGIC) {
         read_to_end(inflate(&bytes[..], MultiGzDecoder::new), 0).context("cannot decompress it")
     } else {
         Ok(bytes)
     }
+}
+
+/// Most of the time goes into mapping fresh memory, which threads can do side by side.
+fn read_in_pieces(path: &Path, size: usize, count: usize) -> io::Result<Vec<u8>> {
+    let (mut bytes, length) = (vec![0; size], size.div_ceil(count));
+    let read = threads::map(bytes.chunks_mut(length).enumerate(), |(index, piece)| {
+        let mut file = File::open(path)?;
+        file.seek(SeekFrom::Start((index * length) as u64))?;
+        file.read_exact(piece)
+    });
+    read.into_iter().collect::<io::Result<()>>().map(|()| bytes)
 }
 
 pub(super) fn read_to_end(reader: impl Read, expected: u64) -> Result<Vec<u8>> {
@@ -147,4 +163,18 @@ pub(super) fn listing(names: &[impl AsRef<str>]) -> String {
         1..=SHOWN => shown.join(", "),
         count => format!("{} and {} more", shown.join(", "), count - SHOWN),
     }
+}
+
+/// What an archive of `compressed` bytes says that it expands to, unless that makes it a bomb.
+#[cfg(any(feature = "download", feature = "npz"))]
+pub(super) fn zip_size(
+    archive: &zip::ZipArchive<impl Read + Seek>,
+    compressed: u64,
+) -> Result<u64> {
+    let mut expanded = 0_u64;
+    for index in 0..archive.len() {
+        expanded = expanded.saturating_add(archive.by_index_data(index)?.size());
+    }
+    check_growth(compressed, expanded)?;
+    Ok(expanded)
 }

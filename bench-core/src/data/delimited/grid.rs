@@ -20,7 +20,7 @@ pub(in crate::data) struct Grid {
     separator: Separator,
     mark: Option<Mark>,
     starts: Vec<usize>,
-    numbers: Vec<Option<Vec<f64>>>,
+    numbers: Vec<Option<Vec<Vec<f64>>>>,
     /// Built when they are first needed: where each cell starts, row by row, and each row's line.
     offsets: OnceLock<Vec<usize>>,
     lines: OnceLock<Vec<usize>>,
@@ -86,21 +86,21 @@ impl Grid {
     }
 
     /// The column's values, with NaN for a missing one.
-    pub fn numbers(&self, column: usize) -> Result<Cow<'_, [f64]>, BadCell> {
+    pub fn numbers(&self, column: usize) -> Result<Vec<f64>, BadCell> {
         let parse_all = |parse: &dyn Fn(&str) -> Option<f64>| {
             let parsed = self.cells(column).enumerate().map(|(row, cell)| parse(&cell).ok_or(row));
-            parsed.collect::<Result<Cow<[f64]>, usize>>()
+            parsed.collect::<Result<Vec<f64>, usize>>()
         };
         match (&self.numbers[column], self.mark) {
-            (Some(values), Some(Mark::Point)) => Ok(values.into()),
+            (Some(runs), Some(Mark::Point)) => Ok(runs.concat()),
             (_, Some(mark)) => {
                 parse_all(&|cell| number::parse_grouped(cell, mark)).map_err(BadCell::NotANumber)
             }
-            (Some(values), None) => {
+            (Some(runs), None) => {
                 let suspect = self.shows_decimal_comma();
                 match suspect.then(|| self.could_be_thousands(column, '.', Mark::Comma)) {
                     Some(Some(row)) => Err(BadCell::Ambiguous(row)),
-                    _ => Ok(values.into()),
+                    _ => Ok(runs.concat()),
                 }
             }
             (None, None) => {
@@ -150,7 +150,7 @@ impl Grid {
 
     /// Spreadsheets separate with semicolons where the comma is the decimal mark.
     fn implies_decimal_comma(&self) -> bool {
-        let mut with_points = self.numbers.iter().flatten().flatten();
-        self.separator == Separator::Byte(b';') && !with_points.any(|x| x.fract().abs() > 0.0)
+        let mut values = self.numbers.iter().flatten().flatten().flatten();
+        self.separator == Separator::Byte(b';') && !values.any(|x| x.fract().abs() > 0.0)
     }
 }

@@ -2,6 +2,7 @@
 
 mod grid;
 mod layout;
+mod record;
 mod rows;
 mod scan;
 
@@ -35,17 +36,13 @@ pub(super) fn parse(text: String, options: &TableReader) -> Result<Contents> {
             1 + line_breaks(&text.as_bytes()[..blank]),
         );
     }
-    let last_has_no_value = (rows.numbers.last())
-        .is_some_and(|last| last.as_ref().is_some_and(|last| last.iter().all(|x| x.is_nan())));
     let grid = Grid::new(text, layout.separator, decimal_mark(options)?, rows);
     if options.skip_footer.is_none() {
         refuse_totals(&grid, layout.width)?;
     }
     let names = layout.names.unwrap_or_else(|| {
         let last = layout.width - 1;
-        let trails = last > 0
-            && last_has_no_value
-            && (0..grid.len()).all(|row| grid.cell(row, last).is_empty());
+        let trails = last > 0 && (0..grid.len()).all(|row| grid.cell(row, last).is_empty());
         (0..layout.width - usize::from(trails)).map(|position| position.to_string()).collect()
     });
     let columns = (0..names.len()).map(Column::Written).collect();

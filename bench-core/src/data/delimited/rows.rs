@@ -1,6 +1,6 @@
 //! Checks every row against the layout and parses its numbers, on several threads.
 
-use std::{num::NonZero, ops::Range, panic::resume_unwind, thread};
+use std::ops::Range;
 
 use anyhow::anyhow;
 
@@ -13,19 +13,17 @@ use crate::{
     data::{
         number,
         source::{self, excerpt, line_breaks},
+        threads,
     },
 };
-
-const MIN_BYTES_PER_THREAD: usize = 1 << 20;
-/// Few, because other cases are being timed meanwhile.
-const MAX_THREADS: usize = 4;
 
 /// Consecutive rows of a file.
 pub(super) struct Rows {
     /// Where each one starts.
     pub starts: Vec<usize>,
     /// Each column's values, if all its cells are missing or numbers with a decimal point.
-    pub numbers: Vec<Option<Vec<f64>>>,
+    /// They stay in one run for each thread, to save a copy.
+    pub numbers: Vec<Option<Vec<Vec<f64>>>>,
     /// Where the first blank row that was left out starts.
     pub first_blank: Option<usize>,
     end: usize,
@@ -47,23 +45,17 @@ impl Rows {
     pub fn read(text: &str, layout: &Layout, keep_blank: bool) -> Result<Self> {
         let pieces = pieces(text, layout.body);
         let scan = |piece: Range<usize>| Self::scan(text, layout, piece, keep_blank);
-        let rows = thread::scope(|scope| {
-            let ahead: Vec<_> = (pieces[1..].iter())
-                .map(|piece| thread::Builder::new().spawn_scoped(scope, || scan(piece.clone())))
-                .collect();
-            let mut rows = scan(pieces[0].clone())?;
-            for (piece, thread) in pieces[1..].iter().zip(ahead) {
-                rows.append(match thread {
-                    Ok(thread) if rows.end == piece.start => {
-                        thread.join().unwrap_or_else(|panic| resume_unwind(panic))?
-                    }
-                    // The piece began inside a quoted cell, or no thread was to be had.
-                    _ => scan(rows.end..piece.end)?,
-                });
-            }
-            Ok(rows)
-        });
-        let rows = rows.map_err(|fault: Fault| fault.explain(text, layout))?;
+        let mut rows = Self {
+            starts: Vec::new(),
+            numbers: vec![Some(Vec::new()); layout.width],
+            first_blank: None,
+            end: layout.body,
+        };
+        for (piece, ahead) in pieces.iter().zip(threads::map(pieces.iter().cloned(), scan)) {
+            // A piece that began inside a quoted cell is read again, from the end of that row.
+            let next = if piece.start == rows.end { ahead } else { scan(rows.end..piece.end) };
+            rows.append(next.map_err(|fault| fault.explain(text, layout))?);
+        }
         source::check_shape(rows.starts.len(), layout.width)?;
         Ok(rows)
     }
@@ -113,6 +105,7 @@ impl Rows {
                 more = scanner.advance();
             }
         }
+        let numbers = numbers.into_iter().map(|column| Some(vec![column?])).collect();
         Ok(Self { starts, numbers, first_blank, end: scanner.at })
     }
 
@@ -120,7 +113,7 @@ impl Rows {
         self.starts.extend(next.starts);
         for (column, next) in self.numbers.iter_mut().zip(next.numbers) {
             match (&mut *column, next) {
-                (Some(values), Some(next)) => values.extend(next),
+                (Some(runs), Some(next)) => runs.extend(next),
                 _ => *column = None,
             }
         }
@@ -132,10 +125,7 @@ impl Rows {
 /// Cuts the text from `body` on into one run of whole lines for each thread.
 fn pieces(text: &str, body: usize) -> Vec<Range<usize>> {
     let size = text.len() - body;
-    let count = match size / MIN_BYTES_PER_THREAD {
-        0 | 1 => 1,
-        most => thread::available_parallelism().map_or(1, NonZero::get).min(most).min(MAX_THREADS),
-    };
+    let count = threads::count_for(size);
     let mut cuts = vec![body];
     for piece in 1..count {
         let middle = text.floor_char_boundary(body + size / count * piece);
@@ -159,12 +149,13 @@ impl Fault {
                 excerpt(scanner(at).skip_line()),
             ),
             Self::Width { start } => anyhow!(
-                "line {} ({}) has {} cells, but line {} has {}, with {} as the separator; mend the \
+                "line {} ({}) has {}, but line {} has {}, with {} as the separator; mend the \
                  row, or set `separator`, `skip_lines` or `skip_footer` on `Table::reader()`",
                 line(start),
                 excerpt(scanner(start).skip_line()),
                 match scanner(start).record(source::MAX_COLUMNS) {
-                    Ok(cells) => cells.len(),
+                    Ok(cells) if cells.len() == 1 => "1 cell".into(),
+                    Ok(cells) => format!("{} cells", cells.len()),
                     Err(quote) => return Self::Quote(quote).explain(text, layout),
                 },
                 line(layout.top),

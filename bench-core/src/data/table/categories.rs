@@ -1,5 +1,7 @@
 //! Columns as classes.
 
+use std::collections::HashMap;
+
 use super::column::Dictionary;
 use crate::data::number;
 
@@ -44,4 +46,18 @@ impl Categories {
             codes: codes.iter().map(|code| code.map(|code| ranks[code as usize])).collect(),
         }
     }
+}
+
+/// The first row whose label differs from one above it only in letter case or a final full stop, and
+/// that label. Codes as short as `a` and `A`, or `Aa` and `AA`, are taken to differ on purpose.
+pub(super) fn respelling<'a>(
+    names: &'a [String],
+    codes: &[Option<usize>],
+) -> Option<(usize, &'a str)> {
+    let (mut seen, mut words) = (vec![false; names.len()], HashMap::new());
+    codes.iter().enumerate().find_map(|(row, &code)| {
+        let name = &*names[code.filter(|&code| !std::mem::replace(&mut seen[code], true))?];
+        let word = name.trim_end_matches('.').to_lowercase();
+        (word.chars().count() > 2).then(|| Some((row, words.insert(word, name)?)))?
+    })
 }

@@ -62,7 +62,8 @@ impl<T: ColumnKey + ?Sized> ColumnKey for &T {
     }
 }
 
-fn resembles(a: &str, b: &str) -> bool {
+/// Whether two names differ at most in letter case, spaces, `_` and `-`.
+pub(crate) fn resembles(a: &str, b: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
         let is_gap = |sign: char| sign.is_whitespace() || sign == '_' || sign == '-';
         name.chars().filter(move |&sign| !is_gap(sign)).flat_map(char::to_lowercase)

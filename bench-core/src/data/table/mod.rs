@@ -13,6 +13,7 @@ use ndarray::{Array1, Array2};
 pub use categories::{Categories, Labels};
 pub(super) use column::{BadCell, Column, Contents, Dictionary, Storage};
 pub use key::ColumnKey;
+pub(crate) use key::resembles;
 pub use reader::TableReader;
 
 use super::{
@@ -155,9 +156,21 @@ impl Table {
     }
 
     /// The column as [`categories`](Self::categories), none of them missing.
+    ///
+    /// Two spellings of one word, such as `Setosa` and `setosa`, are an error, unless the file
+    /// declares both.
     pub fn labels(&self, column: impl ColumnKey) -> Result<Labels> {
         let at = column.position(self)?;
         let Categories { names, codes } = self.categories_at(at);
+        if let Column::Written(_) = self.contents.columns[at]
+            && let Some((row, other)) = categories::respelling(&names, &codes)
+        {
+            let problem = format!(
+                "is another spelling of {}; mend it, or ask for `categories` to keep both",
+                excerpt(other)
+            );
+            return Err(self.cell_error(row, at, &problem));
+        }
         let present = |(row, code): (usize, Option<usize>)| {
             let problem = "is a missing label; `categories` allows those";
             code.ok_or_else(|| self.cell_error(row, at, problem))
@@ -261,7 +274,7 @@ impl Table {
 
     fn numbers_at(&self, at: usize) -> Result<Cow<'_, [f64]>> {
         let numbers = match &self.contents.columns[at] {
-            Column::Written(column) => self.grid().numbers(*column),
+            Column::Written(column) => self.grid().numbers(*column).map(Cow::from),
             Column::Numbers(values) => Ok(values.into()),
             Column::Nominal(dictionary) | Column::Text(dictionary) => (0..self.len())
                 .map(|row| number::parse(&dictionary.cell(row)).ok_or(BadCell::NotANumber(row)))

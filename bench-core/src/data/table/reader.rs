@@ -7,7 +7,12 @@ use anyhow::{bail, ensure};
 use super::{Contents, Table};
 use crate::{
     Result,
-    data::{delimited, source},
+    data::{
+        arff,
+        arrays::MAT_MAGIC,
+        delimited, npy,
+        source::{self, ZIP_MAGIC},
+    },
 };
 
 /// Reads a [`Table`] from delimited text whose layout is ambiguous, or is not found by itself.
@@ -86,13 +91,20 @@ impl TableReader {
     }
 
     fn contents(&self, bytes: Vec<u8>) -> Result<Contents> {
-        if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+        let starts = |magic| bytes.starts_with(magic);
+        if starts(b"PAR1") && bytes.contains(&0) {
+            return with_feature!("parquet", crate::data::parquet::parse(bytes));
+        }
+        if starts(npy::MAGIC) || starts(MAT_MAGIC) && bytes.contains(&0) {
+            bail!("it holds arrays, not a table; read it with `Arrays::read`");
+        }
+        if starts(ZIP_MAGIC) || starts(b"\xd0\xcf\x11\xe0") {
             bail!(
                 "it is a workbook or a zip archive; save a sheet as CSV, unpack an archive, or read \
                  an .npz file with `Arrays::read`"
             );
         }
         let text = source::decode(bytes)?;
-        delimited::parse(text, self)
+        if arff::is_arff(&text) { arff::parse(&text) } else { delimited::parse(text, self) }
     }
 }
