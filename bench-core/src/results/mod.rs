@@ -10,6 +10,8 @@ mod rank;
 mod records;
 mod schema;
 mod table;
+#[cfg(test)]
+mod tests;
 pub mod transform;
 mod update;
 pub(crate) mod wording;

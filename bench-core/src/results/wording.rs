@@ -2,9 +2,13 @@
 
 use std::fmt::Display;
 
-/// `1 dataset`, `2 datasets`.
+/// `1 dataset`, `2,000 datasets`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let mut digits = number.to_string();
+    for at in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(at, ',');
+    }
+    format!("{digits} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// `a`, `a and b`, `a, b and c`; past four names, `a, b, c and 7 others`.

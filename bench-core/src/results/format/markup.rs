@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use comfy_table::{CellAlignment, Table};
+use console::{Alignment, measure_text_width, pad_str};
 
 use crate::{
     model::{Value, escape_controls},
@@ -24,6 +24,19 @@ pub(super) struct Grid {
     pub rows: Vec<Vec<String>>,
     /// A last row, set apart.
     pub footer: Option<Vec<String>>,
+}
+
+impl Grid {
+    /// A grid whose first `labels` columns are aligned left, and the others right.
+    pub fn new(header: &[impl ToString], labels: usize, rows: Vec<Vec<String>>) -> Self {
+        let right_aligned = (0..header.len()).map(|column| column >= labels).collect();
+        Self {
+            header: header.iter().map(ToString::to_string).collect(),
+            right_aligned,
+            rows,
+            footer: None,
+        }
+    }
 }
 
 impl Markup {
@@ -69,13 +82,23 @@ impl Markup {
         match self {
             _ if header.is_empty() => String::new(),
             Self::Terminal => {
-                let mut table = Table::new();
-                table.load_style(comfy_table::presets::NOTHING);
-                table.set_header(header).add_rows(rows.into_iter().chain(footer));
-                for (column, _) in table.column_iter_mut().zip(&right_aligned).filter(|c| *c.1) {
-                    column.set_cell_alignment(CellAlignment::Right);
-                }
-                table.trim_fmt() + "\n"
+                let lines: Vec<_> = [header].into_iter().chain(rows).chain(footer).collect();
+                let width =
+                    |at: usize| lines.iter().map(|cells| measure_text_width(&cells[at])).max();
+                let widths = (0..right_aligned.len()).filter_map(width);
+                let columns: Vec<_> = widths.zip(alignments("l", "r")).collect();
+                let line = |cells: &Vec<String>| {
+                    let padded = cells.iter().zip(&columns).map(|(cell, &(width, side))| {
+                        pad_str(
+                            cell,
+                            width,
+                            if side == "r" { Alignment::Right } else { Alignment::Left },
+                            None,
+                        )
+                    });
+                    padded.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+                };
+                lines.iter().map(line).collect()
             }
             Self::Markdown => {
                 let rule = alignments(":--", "--:").map(String::from).collect();

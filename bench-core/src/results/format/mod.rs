@@ -7,6 +7,7 @@ mod markup;
 mod paper;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod standings;
 
 use std::{
     fs::{self, File},

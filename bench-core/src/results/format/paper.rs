@@ -20,7 +20,7 @@ impl Leaderboard {
         format!("% {verdict}\n{}", Markup::Latex.render(self.grid(Markup::Latex)))
     }
 
-    fn grid(&self, markup: Markup) -> Grid {
+    pub(super) fn grid(&self, markup: Markup) -> Grid {
         let challengers = 0..self.challengers.len();
         let row = |(dataset, name): (usize, &str)| {
             let (style, best) = (self.style_on(dataset), self.best_on(dataset));
@@ -47,12 +47,9 @@ impl Leaderboard {
             cells
         });
         let names = [&*self.metric].into_iter().chain(self.challengers.iter().map(|name| &**name));
-        Grid {
-            header: names.map(|name| markup.text(name)).collect(),
-            right_aligned: (0..=challengers.len()).map(|column| column > 0).collect(),
-            rows: self.datasets.iter().map(|name| &**name).enumerate().map(row).collect(),
-            footer,
-        }
+        let header: Vec<_> = names.map(|name| markup.text(name)).collect();
+        let rows = self.datasets.iter().map(|name| &**name).enumerate().map(row).collect();
+        Grid { footer, ..Grid::new(&header, 1, rows) }
     }
 
     /// One style for a dataset's row, so that its numbers can be compared at a glance.

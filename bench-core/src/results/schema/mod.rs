@@ -132,6 +132,14 @@ impl Schema {
 }
 
 impl Results {
+    /// Whether `schema`, or the table itself, says which way any column is better.
+    pub(crate) fn has_metrics(&self, schema: &Schema) -> bool {
+        let mut protocols = self.origin.iter().flat_map(|origin| &origin.snapshot.protocols);
+        !schema.metrics.is_empty()
+            || amlb::is_amlb(self)
+            || protocols.any(|p| !p.metrics.is_empty())
+    }
+
     /// Ranks any table, by the metrics that `schema` names, as it holds them now.
     ///
     /// A row with no value counts as a failure. A row that is absent counts as not yet run.
