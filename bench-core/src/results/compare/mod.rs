@@ -8,10 +8,11 @@ use anyhow::Context;
 
 use super::{
     Results, Schema,
-    schema::{Roles, is_timing, loosely_equal, with_losses_negated},
+    schema::{Roles, is_timing, with_losses_negated},
 };
 use crate::{
     Result,
+    data::resembles,
     model::{Direction, Metric, Status, Value, columns, within_noise},
 };
 
@@ -100,7 +101,7 @@ impl Results {
                     places[side].map_or(&Value::Missing, |at| &tables[side].columns[at][row])
                 });
                 if !is_same(was, is) {
-                    let named = metrics.iter().find(|metric| loosely_equal(&metric.name, name));
+                    let named = metrics.iter().find(|metric| resembles(&metric.name, name));
                     let metric = named.or_else(|| new.declared(row, name));
                     let metric = metric.or_else(|| self.declared(old_row, name));
                     let better = metric.and_then(|metric| is_better(was, is, metric.direction));
@@ -135,7 +136,7 @@ fn compared_columns<'a>(
         let labels =
             [roles.labels(), roles.averaged.clone(), Vec::from_iter(roles.status)].concat();
         for (at, name) in table.names().enumerate().filter(|(at, _)| !labels.contains(at)) {
-            let is_named = metrics.iter().any(|metric| loosely_equal(&metric.name, name));
+            let is_named = metrics.iter().any(|metric| resembles(&metric.name, name));
             let is_wanted = is_named || metrics.is_empty() || roles.case.is_some();
             let timing = is_wanted && is_timing(table, name);
             if !is_wanted || (columns::is_reserved(name) && !timing) {
@@ -143,7 +144,7 @@ fn compared_columns<'a>(
             }
             // A suite's columns are matched exactly: it may record both `f1` and `F1`.
             let is_alike =
-                |known: &str| known == name || roles.case.is_none() && loosely_equal(known, name);
+                |known: &str| known == name || roles.case.is_none() && resembles(known, name);
             let known = columns.iter().position(|c| c.places[side].is_none() && is_alike(c.name));
             let index = known.unwrap_or_else(|| {
                 columns.push(Column { name, places: [None; 2], timing });

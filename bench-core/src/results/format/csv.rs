@@ -28,6 +28,15 @@ pub(super) fn write(table: &Results, out: impl Write) -> Result<()> {
     for row in table.rows() {
         fields.clear();
         fields.extend(row.cells().map(|(_, value)| Field::Value(value)));
+        // A line with nothing on it would be no row at all.
+        if row.cells().all(|(_, value)| value.is_missing()) {
+            let at = writer.is_text.iter().position(|is_text| !is_text);
+            writer.buffer += &match at.filter(|_| fields.len() > 1) {
+                Some(at) => format!("{}NA{}\n", ",".repeat(at), ",".repeat(fields.len() - at - 1)),
+                None => format!("\"\"{}\n", ",".repeat(fields.len() - 1)),
+            };
+            continue;
+        }
         writer.line(&fields)?;
     }
     writer.finish()
@@ -76,7 +85,8 @@ impl<W: Write> Writer<W> {
     fn new(names: &[Arc<str>], out: W) -> Self {
         let mut buffer = String::new();
         for name in names {
-            push_text(&mut buffer, name, true);
+            // Readers trim the header.
+            push_text(&mut buffer, name.trim(), true);
             buffer.push(',');
         }
         if buffer.pop().is_some() {
@@ -91,8 +101,6 @@ impl<W: Write> Writer<W> {
         while column < fields.len() {
             match fields[column] {
                 Field::Text(text) => push_text(buffer, text, is_text[column]),
-                // An empty line would be no row at all.
-                Field::Value(Value::Missing) if fields.len() == 1 => buffer.push_str("\"\""),
                 Field::Value(Value::Missing) => {}
                 Field::Value(Value::Text(text)) => push_text(buffer, text, is_text[column]),
                 Field::Value(nested @ (Value::List(_) | Value::Map(_))) => {

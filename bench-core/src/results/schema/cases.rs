@@ -32,7 +32,10 @@ pub(super) fn lines_of_suite(origin: &Origin) -> Vec<Line> {
 
 /// The lines of any table.
 pub(super) fn lines_of(table: &Results, roles: &Roles) -> Result<Vec<Line>> {
-    let mut reader = Reader { table, roles, parts: Default::default(), seen: HashMap::new() };
+    // The AutoML Benchmark's files have a job twice if it was tried twice.
+    let checks_replicates = roles.averaged.is_empty() && !super::amlb::is_amlb(table);
+    let mut reader =
+        Reader { table, roles, checks_replicates, parts: Default::default(), seen: HashMap::new() };
     (0..table.len()).map(|index| reader.line(index)).collect()
 }
 
@@ -66,6 +69,7 @@ struct Reader<'a> {
     table: &'a Results,
     roles: &'a Roles,
     parts: [Parts; 3],
+    checks_replicates: bool,
     /// For each case, its first line and the number of its lines so far.
     seen: HashMap<[usize; 3], (usize, usize)>,
 }
@@ -105,7 +109,7 @@ impl Reader<'_> {
         if setting.is_empty() && roles.case.is_none() {
             let (first, earlier) = self.seen.entry(ids).or_insert((index, 0));
             let (first, earlier) = (*first, std::mem::replace(earlier, *earlier + 1));
-            if earlier > 0 && roles.averaged.is_empty() && !super::amlb::is_amlb(table) {
+            if earlier > 0 && self.checks_replicates {
                 self.check_replicates(first, index)?;
             }
             if earlier > 0 && (roles.replicates.is_empty() || !roles.averaged.is_empty()) {

@@ -61,6 +61,12 @@ impl Results {
             notes.push(format!("Cases that appear again ({rows}) count as further replicates."));
         }
 
+        if table.origin.is_none() && rows.iter().any(|row| !row.run.build.is_optimized()) {
+            notes.push(
+                "Some rows are from an unoptimised build, so trust no time or rate in them.".into(),
+            );
+        }
+
         let names: BTreeSet<_> = rows.iter().map(|row| row.case.protocol.name.clone()).collect();
         let protocol = |name| Protocol { name, metrics: metrics.clone(), ..Protocol::default() };
         let protocols = names.into_iter().map(protocol).map(Arc::new).collect();

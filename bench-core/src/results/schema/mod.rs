@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::Context;
 
 pub(super) use amlb::with_losses_negated;
-pub(super) use roles::{Roles, is_timing, loosely_equal};
+pub(super) use roles::{Roles, is_timing};
 
 use super::{Leaderboard, Results, leaderboards};
 use crate::{

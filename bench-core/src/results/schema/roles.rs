@@ -5,6 +5,7 @@ use anyhow::{Context, bail};
 use super::{Schema, amlb};
 use crate::{
     Result,
+    data::resembles,
     model::{Status, Value},
     results::Results,
 };
@@ -30,15 +31,9 @@ pub(in crate::results) struct Roles {
     pub case: Option<usize>,
 }
 
-/// Whether two names differ in nothing but letter case, spaces, `_` and `-`.
-pub(in crate::results) fn loosely_equal(a: &str, b: &str) -> bool {
-    let letters = |name: &str| name.replace([' ', '_', '-'], "").to_lowercase();
-    letters(a) == letters(b)
-}
-
 pub(super) fn find(table: &Results, name: &str) -> Option<usize> {
     table.find(name).or_else(|| {
-        let mut alike = table.names().enumerate().filter(|(_, known)| loosely_equal(known, name));
+        let mut alike = table.names().enumerate().filter(|(_, known)| resembles(known, name));
         alike.next().filter(|_| alike.next().is_none()).map(|(at, _)| at)
     })
 }
@@ -62,7 +57,7 @@ impl Schema {
         let named = self.challenger.iter().chain(&self.dataset).chain(&self.protocol);
         let usual = CHALLENGER.iter().chain(DATASET).chain(&["protocol", amlb::CONSTRAINT]);
         let mut labels = named.map(String::as_str).chain(usual.copied());
-        labels.any(|label| loosely_equal(label, column))
+        labels.any(|label| resembles(label, column))
     }
 }
 
@@ -126,7 +121,7 @@ impl Roles {
         let Some(Value::Text(text)) = self.status.map(|at| &table.columns[at][row]) else {
             return Ok(None);
         };
-        let is_any = |words: &[&str]| words.iter().any(|word| loosely_equal(word, text));
+        let is_any = |words: &[&str]| words.iter().any(|word| resembles(word, text));
         Ok(Some(match Status::ALL.into_iter().find(|status| **text == *status.as_str()) {
             Some(status) => status,
             None if is_any(&["passed", "ok", "success", "done", "completed"]) => Status::Passed,
