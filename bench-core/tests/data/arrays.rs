@@ -91,6 +91,7 @@ np.savez('plain.npz', **both)
 np.savez_compressed('packed.npz', **both)
 np.savez_compressed('bomb.npz', X=np.zeros(20_000_000))
 scipy.io.savemat('bomb.mat', dict(X=np.zeros(20_000_000)), do_compression=True)
+scipy.io.savemat('sparse.mat', dict(X=scipy.sparse.csc_matrix((10 ** 9, 1))))
 scipy.io.savemat('plain.mat', dict(both, s={'a': 1}))
 scipy.io.savemat('packed.mat', dict(both, X=scipy.sparse.csc_matrix(X)), do_compression=True)",
     );
@@ -101,8 +102,9 @@ scipy.io.savemat('packed.mat', dict(both, X=scipy.sparse.csc_matrix(X)), do_comp
         assert_fails(arrays.vector("note"), &[name, "\"note\""]);
         assert_fails(arrays.matrix("z"), &[name, "\"z\""]);
     }
-    for name in ["bomb.npz", "bomb.mat"] {
-        assert_fails(Arrays::read(folder.path().join(name)).map(drop), &["limit of 250 times"]);
+    for name in ["bomb.npz", "bomb.mat", "sparse.mat"] {
+        let matrix = Arrays::read(folder.path().join(name)).and_then(|arrays| arrays.matrix("X"));
+        assert_fails(matrix.map(drop), &["limit of 250 times"]);
     }
 }
 

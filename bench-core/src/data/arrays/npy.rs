@@ -41,9 +41,9 @@ pub fn parse<D: Dimension>(bytes: &[u8]) -> Result<Array<f64, D>> {
 }
 
 fn decode(bytes: &[u8]) -> Result<ArrayD<f64>> {
-    let (length, rest) = match bytes.strip_prefix(MAGIC).context("it is not a .npy file")? {
-        &[1, _, a, b, ref rest @ ..] => (u32::from_le_bytes([a, b, 0, 0]), rest),
-        &[2 | 3, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
+    let (length, rest) = match *bytes.strip_prefix(MAGIC).context("it is not a .npy file")? {
+        [1, _, a, b, ref rest @ ..] => (u32::from_le_bytes([a, b, 0, 0]), rest),
+        [2 | 3, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
         _ => bail!("it is cut short, or its .npy version is newer than 3"),
     };
     let (header, data) = rest.split_at_checked(length as usize).context("it is cut short")?;

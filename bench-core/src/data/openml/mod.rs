@@ -40,8 +40,12 @@ const PUBLIC_SERVER: &str = "https://www.openml.org";
 /// # Panics
 ///
 /// If the suite is neither cached nor to be had. [`Client::suite`] returns the error instead.
+#[track_caller]
 pub fn suite(id: impl fmt::Display) -> Vec<Task> {
-    Client::from_env().and_then(|client| client.suite(id)).unwrap_or_else(|why| panic!("{why:#}"))
+    match Client::from_env().and_then(|client| client.suite(id)) {
+        Ok(tasks) => tasks,
+        Err(error) => panic!("{error:#}"),
+    }
 }
 
 /// The tasks with these ids, for `#[dataset(task = openml::tasks([59, 1]))]`.
