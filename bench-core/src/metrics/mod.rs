@@ -10,7 +10,7 @@
 //! assert_eq!(metrics::mae(&array![1.0, 2.0], &[1.5, 2.5])?, 0.5);
 //! assert_eq!(metrics::accuracy(["cat", "dog"], ["cat", "cat"])?, 0.5);
 //! assert_eq!(metrics::roc_auc([false, true, true], [0.2, 0.2, 0.9])?, 0.75);
-//! # bench_core::Result::Ok(())
+//! # Ok::<(), bench_core::Error>(())
 //! ```
 
 mod input;

@@ -24,7 +24,7 @@ pub(super) const MAT_MAGIC: &[u8] = b"MATLAB ";
 /// # use bench_core::data::Arrays;
 /// let odds = Arrays::read("cardio.mat")?;
 /// let (points, labels) = (odds.matrix("X")?, odds.vector("y")?);
-/// # bench_core::Result::Ok(())
+/// # Ok::<(), bench_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Arrays {

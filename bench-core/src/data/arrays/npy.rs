@@ -8,7 +8,7 @@
 //! let matrix: Array2<f64> = npy::read(&path)?;
 //! assert_eq!(matrix, array![[1.0, 2.0], [3.0, 4.0]]);
 //! # std::fs::remove_file(path)?;
-//! # bench_core::Result::Ok(())
+//! # Ok::<(), bench_core::Error>(())
 //! ```
 
 use std::{

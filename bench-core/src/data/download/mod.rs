@@ -29,7 +29,7 @@ const MAX_DISK_BYTES: u64 = 256 * GIB;
 /// # use bench_core::data::{Table, download};
 /// # let (url, sha256) = ("", "");
 /// let table = Table::read(download(url, sha256)?)?;
-/// # bench_core::Result::Ok(())
+/// # Ok::<(), bench_core::Error>(())
 /// ```
 pub fn download(url: &str, sha256: &str) -> Result<PathBuf> {
     Cache::from_env()?.download(url, sha256)

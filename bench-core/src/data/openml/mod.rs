@@ -9,7 +9,7 @@
 //! let iris = Task::new(59).load()?;
 //! let (x, y) = (iris.table.one_hot(&iris.features)?, iris.table.labels(&iris.target)?);
 //! let split = iris.folds.get(0)?;
-//! # bench_core::Result::Ok(())
+//! # Ok::<(), bench_core::Error>(())
 //! ```
 
 mod replies;

@@ -57,7 +57,7 @@ impl Split {
 /// let labels = ["a", "a", "a", "b", "b", "b"];
 /// let split = Folds::stratified(labels, 3, Seed::new(0))?.get(2)?;
 /// assert_eq!((split.train.len(), split.test.len()), (4, 2));
-/// # bench_core::Result::Ok(())
+/// # Ok::<(), bench_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Folds {

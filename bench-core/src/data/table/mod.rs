@@ -35,7 +35,7 @@ use crate::{Error, Result};
 /// assert_eq!(table.numbers("size")?[0], 1.5);
 /// assert!(table.numbers("size")?[1].is_nan());
 /// assert_eq!(table.labels("class")?.names, ["01", "1"]);
-/// # bench_core::Result::Ok(())
+/// # Ok::<(), bench_core::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Table {

@@ -21,7 +21,7 @@ use crate::{
 /// ```no_run
 /// # use bench_core::data::Table;
 /// let table = Table::reader().skip_lines(60).names(["y", "x"]).read("Norris.dat")?;
-/// # bench_core::Result::Ok(())
+/// # Ok::<(), bench_core::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
