@@ -9,7 +9,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Value, stable_hash};
+use super::{CaseKey, Value, stable_hash};
 
 /// One parameter of an item, or one setting of a row, with its chosen value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +19,7 @@ pub(crate) struct Param {
     /// What it adds to a name: `-degree=2`, or `-v-shape` for a file.
     pub suffix: String,
     /// Whether it is a replicate, which ranks average over.
+    #[serde(default)]
     pub averaged: bool,
 }
 
@@ -41,13 +42,17 @@ pub(crate) struct Part {
     pub label: Arc<str>,
     pub params: Vec<Param>,
     /// What the item's `version(...)` says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<Arc<str>>,
+    /// The key of the parameter whose values are successive dates, which one history follows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeline: Option<Arc<str>>,
 }
 
 impl Part {
     pub fn new(name: Arc<str>, params: Vec<Param>) -> Self {
         let label = join_label(&name, &params).into();
-        Self { name, label, params, version: None }
+        Self { name, label, params, version: None, timeline: None }
     }
 
     /// The label without `average(...)` parameters, which all replicates share.
@@ -88,7 +93,7 @@ impl CaseId {
     }
 
     /// The three labels and the repeat, which together tell cases apart.
-    pub fn key(&self) -> (&str, &str, &str, u32) {
+    pub fn key(&self) -> CaseKey<'_> {
         (&self.protocol.label, self.challenger_label(), self.dataset_label(), self.repeat)
     }
 

@@ -1,5 +1,6 @@
 //! Plain types that every other module shares.
 
+mod catalog;
 pub(crate) mod columns;
 mod identity;
 pub(crate) mod inputs;
@@ -20,6 +21,7 @@ pub use seed::Seed;
 pub use skip::Skip;
 pub use value::Value;
 
+pub(crate) use catalog::{CaseKey, Catalog, CatalogIndex, Grid, Positions};
 pub(crate) use identity::{CaseId, Param, Part, escape_controls, file_stem};
 pub(crate) use inputs::Input;
 pub(crate) use outcome::{Attachment, Cell, CellKind, Outcome, Series, SeriesStyle, Sheet, Usage};

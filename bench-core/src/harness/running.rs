@@ -1,0 +1,191 @@
+//! Running the selected cases on this machine, and reporting each as a test.
+
+use std::{
+    io::{self, Write},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
+
+use super::{
+    closing::Closing,
+    reporter::{Finding, Reporter, Verdict},
+    session::Session,
+};
+use crate::{
+    Result,
+    exec::{self, Job, Launcher, Observer, Venue},
+    model::{Outcome, Provenance, Status},
+    os,
+    plan::{Case, Ignored, Selection},
+    store::{FreshRun, Run, RunPlan},
+};
+
+/// A run that is ready for its cases.
+pub(super) struct Started {
+    run: Run,
+    provenance: Arc<Provenance>,
+    plan: RunPlan,
+    /// `None` if the cases run in this process.
+    launcher: Option<Launcher>,
+}
+
+impl Started {
+    pub fn parallel(&self) -> usize {
+        self.launcher.as_ref().map_or(1, Launcher::workers)
+    }
+
+    pub fn is_in_process(&self) -> bool {
+        self.launcher.is_none()
+    }
+}
+
+impl Session {
+    pub(super) fn start(&self, cases: &[Case]) -> Result<Started> {
+        let settings = self.settings();
+        let is_debugged = os::debugger_is_attached();
+        if !is_debugged {
+            Launcher::check(settings)?;
+        }
+        os::catch_interruptions();
+        let (run, provenance, plan) = self.open_run(cases)?;
+        let first_seat = self.nextest.as_ref().map_or(0, |nextest| nextest.slot);
+        let launch =
+            || Launcher::new(settings, self.invocation.libtest.threads(), first_seat, run.dir());
+        let launcher = (!settings.in_process && !is_debugged).then(launch).transpose()?;
+        Ok(Started { run, provenance: Arc::new(provenance), plan, launcher })
+    }
+
+    pub(super) fn run_cases(
+        &self,
+        started: Started,
+        selection: Selection,
+        reporter: &mut Reporter,
+        closing: &mut Closing,
+    ) -> Result<()> {
+        let Started { run, provenance, plan, launcher } = started;
+        let (cases, libtest) = (&selection.cases, &self.invocation.libtest);
+        let is_exclusive = cases.iter().any(|case| case.protocol.exclusive);
+        let has_exclusive = self.plan.catalog.0.iter().any(|grid| grid.protocol.exclusive);
+        let _turn = (self.nextest.is_some() && has_exclusive)
+            .then(|| run.take_turn(is_exclusive))
+            .transpose()?;
+        let job = Job {
+            cases,
+            settings: self.settings(),
+            provenance: &provenance,
+            root: &self.suite.root,
+            run: &run,
+            venue: match &launcher {
+                Some(launcher) => Venue::Workers(launcher),
+                None if os::debugger_is_attached() => Venue::Debugger,
+                None => Venue::Here,
+            },
+            streams: libtest.is_uncaptured() && !libtest.is_for_machines() && launcher.is_some(),
+            attempt: self.nextest.as_ref().map_or(1, |nextest| nextest.attempt),
+            is_supervised: self.nextest.is_some(),
+        };
+        let first_test = selection.ignored.len();
+        let mut witness = Witness {
+            session: self,
+            cases,
+            first_test,
+            run_dir: run.dir(),
+            streams: job.streams,
+            reporter,
+        };
+        let executed = job.execute(&mut witness)?;
+
+        closing.unfinished =
+            executed.rows.iter().filter(|(_, row)| row.outcome.status == Status::NotRun).count();
+        closing.problems.extend(executed.faults);
+        closing.problems.extend(executed.error.map(|error| format!("{error:#}")));
+        if self.nextest.is_none() {
+            let mut rows = executed.rows;
+            let mut completed = Provenance::clone(&provenance);
+            let closed = run.close(&mut completed, rows.iter().map(|(_, row)| &row.outcome));
+            closing.problems.extend(closed.err().map(|error| format!("{error:#}")));
+            let provenance = Arc::new(completed);
+            rows.iter_mut().for_each(|(_, row)| row.run = provenance.clone());
+            closing.fresh = Some((plan, FreshRun { provenance, rows }));
+        }
+        Ok(())
+    }
+
+    /// The command that runs one case again, as it has just run, with `extra` flags.
+    pub(super) fn rerun_command(&self, case: &Case, extra: &[&str]) -> String {
+        let mut arguments = vec!["--exact".to_owned(), case.id.name()];
+        if self.filter.ignored != Ignored::Report {
+            arguments.push("--include-ignored".to_owned());
+        }
+        arguments.extend(self.invocation.case_flags());
+        arguments.extend(extra.iter().map(|&flag| flag.to_owned()));
+        self.command(&arguments)
+    }
+}
+
+/// Turns what happens to the cases into test results.
+pub(super) struct Witness<'a> {
+    pub session: &'a Session,
+    pub cases: &'a [Case],
+    /// The number of the first case among the tests.
+    pub first_test: usize,
+    pub run_dir: &'a Path,
+    /// Whether the cases' output has been shown already.
+    pub streams: bool,
+    pub reporter: &'a mut Reporter,
+}
+
+impl Witness<'_> {
+    fn finding(&self, case: &Case, outcome: &Outcome) -> Finding {
+        let message = outcome.message.as_deref().unwrap_or_default();
+        let gates: Vec<&str> = outcome.sheets().filter_map(|sheet| sheet.gate.as_deref()).collect();
+        match outcome.status {
+            Status::Passed if gates.is_empty() => Finding::Passed,
+            Status::Skipped if gates.is_empty() => Finding::Ignored(message.to_owned()),
+            Status::Passed | Status::Skipped => {
+                let accept = self.session.rerun_command(case, &["--accept"]);
+                Finding::Failed(format!(
+                    "{}\nif that is right, accept it: {accept}",
+                    gates.join("\n")
+                ))
+            }
+            status => {
+                let log = outcome.logged.then(|| exec::log_path(self.run_dir, &case.id));
+                let log = log.map(|log| format!("\nlog: {}", log.display())).unwrap_or_default();
+                Finding::Failed(format!(
+                    "{status}: {message}{log}\nrerun: {}",
+                    self.session.rerun_command(case, &[])
+                ))
+            }
+        }
+    }
+}
+
+impl Observer for Witness<'_> {
+    fn started(&mut self, index: usize) {
+        self.reporter.started(self.first_test + index);
+    }
+
+    fn output(&mut self, bytes: &[u8]) {
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(bytes).and_then(|()| stdout.flush()).ok();
+    }
+
+    fn finished(&mut self, index: usize, outcome: &Outcome) {
+        let case = &self.cases[index];
+        let finding = self.finding(case, outcome);
+        let is_wanted = self.reporter.wants_all_output || matches!(finding, Finding::Failed(_));
+        let output = (outcome.logged && is_wanted && !self.streams)
+            .then(|| exec::excerpt(&exec::log_path(self.run_dir, &case.id)));
+        let time = Duration::from_nanos((outcome.duration_ms * 1e6) as u64);
+        self.reporter.finished(
+            self.first_test + index,
+            &Verdict { finding, output: output.unwrap_or_default(), time },
+        );
+    }
+
+    fn wants_stop(&self) -> bool {
+        self.session.invocation.libtest.fail_fast && self.reporter.has_failures()
+    }
+}

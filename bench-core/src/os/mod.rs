@@ -1,0 +1,70 @@
+//! All code that is written for one operating system.
+//!
+//! Each system's file offers the same functions. What a system cannot tell is `None`.
+
+use std::{fs::File, io};
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod not_linux;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(target_os = "linux")]
+pub(crate) use linux::*;
+#[cfg(not(target_os = "linux"))]
+pub(crate) use not_linux::*;
+#[cfg(unix)]
+pub(crate) use unix::*;
+#[cfg(windows)]
+pub(crate) use windows::*;
+
+/// A standard stream of this process.
+#[derive(Clone, Copy)]
+pub(crate) enum Stream {
+    Input,
+    Output,
+    Error,
+}
+
+/// What asked the process to stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Interruption {
+    /// Ctrl-C, or the terminal closed.
+    User,
+    /// SIGTERM.
+    Terminated,
+}
+
+/// Sends standard output elsewhere until it is dropped.
+pub(crate) struct DivertedOutput {
+    original: File,
+}
+
+impl DivertedOutput {
+    pub fn to(target: &File) -> io::Result<Self> {
+        flush_output();
+        let original = duplicate(Stream::Output)?;
+        redirect(Stream::Output, target)?;
+        Ok(Self { original })
+    }
+
+    pub fn to_stderr() -> io::Result<Self> {
+        Self::to(&duplicate(Stream::Error)?)
+    }
+
+    /// Where standard output went before.
+    pub fn original(&self) -> &File {
+        &self.original
+    }
+}
+
+impl Drop for DivertedOutput {
+    fn drop(&mut self) {
+        flush_output();
+        redirect(Stream::Output, &self.original).ok();
+    }
+}

@@ -1,0 +1,70 @@
+//! `--resume` and `--failed`: leaving out the cases whose stored rows will do.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::Path,
+    sync::Arc,
+};
+
+use super::Case;
+use crate::model::{CaseId, Input, Limits, Row, Snapshot, Status, inputs};
+
+fn by_case(stored: &Snapshot) -> HashMap<&CaseId, &Row> {
+    stored.rows.iter().map(|row| (&row.case, row)).collect()
+}
+
+fn tripped_a_gate(row: &Row) -> bool {
+    row.outcome.sheets().any(|sheet| sheet.gate.is_some())
+}
+
+/// Keeps the cases whose newest row did not pass, and those that have none.
+pub(crate) fn keep_unpassed(cases: &mut Vec<Case>, stored: &Snapshot) {
+    let rows = by_case(stored);
+    let passed = |row: &&Row| row.outcome.status == Status::Passed && !tripped_a_gate(row);
+    cases.retain(|case| !rows.get(&case.id).is_some_and(passed));
+}
+
+/// Keeps the cases that are not done with this build, these limits and the input files as they are
+/// now, and counts them by their reason. The seed needs no check: each has its own table.
+pub(crate) fn keep_stale(
+    cases: &mut Vec<Case>,
+    stored: &Snapshot,
+    fingerprint: &str,
+    limits: Limits,
+    root: &Path,
+) -> BTreeMap<String, usize> {
+    let rows = by_case(stored);
+    let mut digests: HashMap<Arc<str>, Option<String>> = HashMap::new();
+    let mut has_changed = |input: &&Input| {
+        let now = digests
+            .entry(input.path.clone())
+            .or_insert_with(|| inputs::digest(&root.join(&*input.path)));
+        now.as_deref() != Some(&input.digest)
+    };
+    let mut reason = |case: &Case| -> Option<String> {
+        let Some(row) = rows.get(&case.id).filter(|row| row.outcome.status != Status::NotRun)
+        else {
+            return Some("not run yet".into());
+        };
+        if !row.outcome.status.is_ok() {
+            Some(format!("the last status was `{}`", row.outcome.status))
+        } else if tripped_a_gate(row) {
+            Some("a gate failed".into())
+        } else if row.run.build.fingerprint != fingerprint {
+            Some("the build has changed".into())
+        } else if row.run.limits != limits {
+            Some("the limits have changed".into())
+        } else {
+            row.outcome
+                .inputs
+                .iter()
+                .find(&mut has_changed)
+                .map(|input| format!("{} has changed", input.path))
+        }
+    };
+    let mut reasons = BTreeMap::new();
+    cases.retain(|case| {
+        reason(case).map(|reason| *reasons.entry(reason).or_default() += 1).is_some()
+    });
+    reasons
+}

@@ -1,0 +1,3 @@
+//! A suite for the tests.
+
+bench_core::main!();
