@@ -16,7 +16,7 @@ use crate::{
     results::{Field, Layout},
 };
 
-/// Beyond these, a browser is slow to open the page.
+/// Beyond these, a browser is slow to open the page. Failures may add a tenth.
 const MOST_LINES: usize = 200_000;
 const MOST_CELLS: usize = 6_000_000;
 const MOST_CHARACTERS: usize = 300;
@@ -70,12 +70,15 @@ pub(super) fn write(overview: &Overview, links: &Links, out: &mut dyn Write) -> 
     let most = MOST_LINES.min(MOST_CELLS / kept.len());
     let newest = overview.snapshot.runs.first().map(|run| &run.build.fingerprint);
     let mut above: Vec<_> = kept.iter().map(|_| Above::Value(Value::Missing)).collect();
-    let (mut total, mut had_links, mut run) = (0, false, std::ptr::null());
+    let (mut total, mut written) = (0, 0);
+    let (mut had_links, mut run) = (false, std::ptr::null());
     layout.for_each_line(|row, sheet, fields| {
         total += 1;
-        if total > most {
+        let is_urgent = || !row.outcome.status.is_ok() || sheet.gate.is_some();
+        if written >= most && !(written < most + most / 10 && is_urgent()) {
             return Ok(());
         }
+        written += 1;
         json.0.push('[');
         for (column, above) in above.iter_mut().enumerate() {
             if above.update(fields[kept[column]]) {

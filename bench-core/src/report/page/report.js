@@ -38,7 +38,7 @@ if (named("optimized")?.cells.includes(false)) {
   byId("bound").append("Timings include some from an unoptimised build. ");
 }
 if (data.total > data.lines.length) {
-  byId("bound").append(`This page holds the first ${data.lines.length} of ${data.total} rows. `);
+  byId("bound").append(`This page holds only ${data.lines.length} of the ${data.total} rows. `);
 }
 
 const urgency = (row) =>
