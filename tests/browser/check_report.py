@@ -109,6 +109,8 @@ def main(folder: Path, metric: str) -> None:
         page.goto(report)
         check_sorting(page, rows, metric)
         check_filtering(page, rows)
+        is_unoptimised = any(row["optimized"] == "false" for row in rows)
+        assert ("unoptimised" in page.inner_text("#rows")) == is_unoptimised
         check_theme(page)
         check_figures(page, folder)
         check_log_link(page)

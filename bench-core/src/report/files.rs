@@ -1,39 +1,24 @@
-//! Replaces files so that a reader sees the old one or the new one, never a part.
+//! Keeps the folder of figures up to date.
 
 use std::{
     fs::{self, File},
-    io::{BufWriter, Read, Write},
+    io::Read,
     path::Path,
 };
 
-use anyhow::{Context, Result};
-
 use super::figures::Figure;
-
-pub(super) fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let attempt = || -> Result<()> {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        // Created here, since tempfile's own files are private to their owner.
-        let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        let mut out = BufWriter::with_capacity(1 << 16, draft);
-        fill(&mut out)?;
-        let draft = out.into_inner().map_err(|error| error.into_error())?;
-        draft.persist(path).map_err(|failure| failure.error)?;
-        Ok(())
-    };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
-}
+use crate::{Result, store};
 
 /// Makes `figures` the only figures of ours in `folder`.
 pub(super) fn replace_figures(folder: &Path, figures: &[&Figure]) -> Result<()> {
     if !figures.is_empty() {
-        create_folder(folder)?;
+        store::create_dir(folder)?;
     }
     for figure in figures {
         let path = folder.join(&figure.file_name);
         // Most figures survive a run unchanged, and reading is far cheaper than replacing.
         if !fs::read(&path).is_ok_and(|stored| stored == figure.svg.as_bytes()) {
-            replace(&path, |out| Ok(out.write_all(figure.svg.as_bytes())?))?;
+            store::replace_file(&path, figure.svg.as_bytes())?;
         }
     }
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
@@ -45,10 +30,6 @@ pub(super) fn replace_figures(folder: &Path, figures: &[&Figure]) -> Result<()> 
         }
     }
     Ok(())
-}
-
-pub(super) fn create_folder(folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
 }
 
 fn starts_with(path: &Path, signature: &str) -> bool {

@@ -21,12 +21,12 @@ use anyhow::{Context, Result, anyhow};
 
 use crate::{
     model::{Snapshot, escape_controls},
-    results,
+    results, store,
 };
 use figures::Gallery;
 pub(crate) use history::{History, HistoryPoint};
 use overview::Overview;
-pub(crate) use terminal::leaderboard_text;
+use page::Paths;
 
 /// The files of a table. It displays as the summary that ends a run.
 #[derive(Debug)]
@@ -56,14 +56,15 @@ pub(crate) fn publish(
 ) -> Result<Published> {
     let path = |kind, extension| folder.join(snapshot.table.stem(kind) + extension);
     let (table, report) = (path("results", ".csv"), path("report", ".html"));
-    files::create_folder(folder)?;
+    store::create_dir(folder)?;
     let (written, summary) = thread::scope(|scope| {
         let reporter = thread::Builder::new().spawn_scoped(scope, || {
             let overview = Overview::of(snapshot);
-            write(&overview, &report, &path("figures", ""), histories)?;
+            let paths = Paths { page: &report, figures: &path("figures", ""), table: Some(&table) };
+            write(&overview, &paths, histories)?;
             Ok(terminal::summary(&overview))
         });
-        let written = files::replace(&table, |out| results::write_csv(snapshot, out));
+        let written = store::replace_with(&table, |out| results::write_csv(snapshot, out));
         let summary = reporter.map_err(Into::into).and_then(|reporter| {
             reporter.join().unwrap_or_else(|_| Err(anyhow!("drawing it panicked")))
         });
@@ -82,7 +83,7 @@ pub(crate) fn write_report(
     figures: &Path,
     histories: &[History],
 ) -> Result<()> {
-    write(&Overview::of(snapshot), page, figures, histories)
+    write(&Overview::of(snapshot), &Paths { page, figures, table: None }, histories)
 }
 
 /// The summary that ends a run, without the paths.
@@ -90,10 +91,8 @@ pub(crate) fn summary(snapshot: &Snapshot) -> String {
     terminal::summary(&Overview::of(snapshot))
 }
 
-fn write(overview: &Overview, page: &Path, figures: &Path, histories: &[History]) -> Result<()> {
+fn write(overview: &Overview, paths: &Paths, histories: &[History]) -> Result<()> {
     let gallery = Gallery::draw(overview, histories);
-    let figures_name = figures.file_name().unwrap_or_default().to_string_lossy();
-    let folder = page.parent().unwrap_or(Path::new(""));
-    files::replace(page, |out| page::write(overview, &gallery, folder, &figures_name, out))?;
-    files::replace_figures(figures, &gallery.figures().collect::<Vec<_>>())
+    store::replace_with(paths.page, |out| page::write(overview, &gallery, paths, out))?;
+    files::replace_figures(paths.figures, &gallery.figures().collect::<Vec<_>>())
 }

@@ -30,17 +30,12 @@ pub(super) fn summary(overview: &Overview) -> String {
         }
         if let Some(board) = section.boards.first().filter(|_| case.challenger.is_some()) {
             let further = section.boards.iter().skip(1).take(MOST).map(verdict);
-            paragraphs.push(standings(board, HEIGHT) + &further.collect::<String>());
+            paragraphs.push(standings(board) + &further.collect::<String>());
         }
     }
     paragraphs.extend(first_of(MOST, overview.sections.len(), "protocol").map(|note| note + "\n"));
     paragraphs.push(totals(overview));
     paragraphs.join("\n")
-}
-
-/// All the standings of a board, and its verdict.
-pub(crate) fn leaderboard_text(board: &Leaderboard) -> String {
-    standings(board, usize::MAX)
 }
 
 fn totals(overview: &Overview) -> String {
@@ -60,14 +55,12 @@ fn totals(overview: &Overview) -> String {
 }
 
 fn heading(board: &Leaderboard) -> String {
-    let separator = if board.protocol.is_empty() { "" } else { ": " };
-    let name = [&board.protocol, separator, &board.metric].concat();
     let remark = match board {
-        Leaderboard { unoptimized: true, .. } => format!("; {UNOPTIMISED}"),
-        _ if board.standings.len() > 1 => "; * best".to_owned(),
+        Leaderboard { unoptimized: true, .. } => format!(" ({UNOPTIMISED})"),
+        _ if board.standings.len() > 1 => " (* best)".to_owned(),
         _ => String::new(),
     };
-    format!("{} ({}{remark})\n", escape_controls(&name), text::better(board.direction))
+    format!("{}{remark}\n", escape_controls(&board.title()))
 }
 
 /// A dataset on each line and a challenger in each column, best first. Columns that do not fit
@@ -138,12 +131,12 @@ fn line_name(row: &Row, sheet: &Sheet) -> String {
     name.strip_prefix(&prefix).unwrap_or(&name).to_owned()
 }
 
-fn standings(board: &Leaderboard, most: usize) -> String {
+fn standings(board: &Leaderboard) -> String {
     let total = board.standings.len();
     if total < 2 {
         return verdict(board);
     }
-    let shown = &board.standings[..total.min(most)];
+    let shown = &board.standings[..total.min(HEIGHT)];
     let interval = |challenger| match board.interval(challenger) {
         Some((low, high)) => format!("{low:.2} to {high:.2}"),
         None => String::new(),
@@ -161,7 +154,7 @@ fn standings(board: &Leaderboard, most: usize) -> String {
     columns.retain(|column| column.cells[1..].iter().any(|cell| !cell.is_empty()));
     let places = Column::right("#", shown.iter().map(|s| place(board, s.mean_rank).to_string()));
     let (table, _) = table(places, columns.into_iter(), usize::MAX);
-    table + &remarks([first_of(most, total, "challenger")]) + &verdict(board)
+    table + &remarks([first_of(HEIGHT, total, "challenger")]) + &verdict(board)
 }
 
 fn verdict(board: &Leaderboard) -> String {

@@ -5,6 +5,7 @@ use super::{
     axis::extent,
     canvas::{Font, Pen, Point},
 };
+use crate::model::within_noise;
 
 const WIDTH: f64 = 900.0;
 const ROW: f64 = 18.0;
@@ -41,6 +42,8 @@ pub(crate) fn draw(rows: &[(&str, Style)], panels: &[Panel<'_>], quantity: &str)
     let columns = if panels.len() == 4 { 4 } else { panels.len().clamp(1, 3) };
     let width = ((WIDTH - left) / columns as f64).min(360.0);
     let height = TITLE + ROW * rows.len() as f64 + GAP;
+    let texts = panels.iter().flat_map(|panel| &panel.bars).map(|bar| &bar.text);
+    let room = width - GAP - Font::SMALL.widest(texts) - 6.0;
     let lines = panels.chunks(columns);
     let mut canvas = Canvas::new(left + width * columns as f64, height * lines.len() as f64 + 8.0);
     canvas.width = canvas.width.max(left + Font::LABEL.width(quantity));
@@ -51,21 +54,20 @@ pub(crate) fn draw(rows: &[(&str, Style)], panels: &[Panel<'_>], quantity: &str)
             canvas.text((left - 8.0, top + ROW * (row as f64 + 0.5)), name, Font::LABEL.right());
         }
         for (column, panel) in panels.iter().enumerate() {
-            draw_panel(&mut canvas, (left + width * column as f64, top), width - GAP, rows, panel);
+            let (left, heading) = (left + width * column as f64, Font::LABEL.bold(true));
+            canvas.text((left, top - 11.0), &heading.fit(panel.title, width - GAP), heading);
+            draw_bars(&mut canvas, (left, top), room, rows, panel);
         }
     }
     canvas
 }
 
-fn draw_panel(canvas: &mut Canvas, at: Point, width: f64, rows: &[(&str, Style)], panel: &Panel) {
+fn draw_bars(canvas: &mut Canvas, at: Point, room: f64, rows: &[(&str, Style)], panel: &Panel) {
     let (left, top) = at;
-    let heading = Font::LABEL.bold(true);
-    canvas.text((left, top - 11.0), &heading.fit(panel.title, width), heading);
-
-    let room = width - Font::SMALL.widest(panel.bars.iter().map(|bar| &bar.text)) - 6.0;
     let (low, high) =
         extent(panel.bars.iter().flat_map(Bar::reach).chain([0.0])).unwrap_or_default();
-    let span = (high / 2.0 - low / 2.0).max(f64::MIN_POSITIVE);
+    // Rounding noise is not magnified into a difference.
+    let span = if within_noise(low, high) { 1.0 } else { high / 2.0 - low / 2.0 };
     let x = |value: f64| left + room * ((value / 2.0 - low / 2.0) / span);
 
     let has_best = panel.bars.iter().any(|bar| bar.is_best);

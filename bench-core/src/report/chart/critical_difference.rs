@@ -7,7 +7,6 @@ use super::{
     canvas::{Font, Pen},
 };
 
-const AXIS_WIDTH: f64 = 460.0;
 const ROW: f64 = 20.0;
 const GROUP: f64 = 8.0;
 
@@ -28,14 +27,15 @@ pub(crate) fn draw(
     let (better, worse) = entries.split_at(entries.len().div_ceil(2));
     let margin = |side: &[Entry]| Font::LABEL.widest(side.iter().map(|entry| entry.name)) + 58.0;
     let left = margin(better);
-    let unit = AXIS_WIDTH / (worst.max(2) - 1) as f64;
+    let width = (100.0 * worst as f64).clamp(200.0, 460.0);
+    let unit = width / (worst.max(2) - 1) as f64;
     let x = |rank: f64| left + (rank - 1.0) * unit;
-    let ruler = critical_difference.filter(|&difference| difference * unit <= AXIS_WIDTH);
+    let ruler = critical_difference.filter(|&difference| difference * unit <= width);
     let axis = if ruler.is_some() { 58.0 } else { 28.0 };
     let first_row = axis + GROUP * groups.len() as f64 + 24.0;
     let height = first_row + ROW * better.len() as f64 + 10.0;
-    let mut canvas = Canvas::new(left + AXIS_WIDTH + margin(worse), height);
-    canvas.title((left + AXIS_WIDTH / 2.0, height - 9.0), title, Font::LABEL.centred());
+    let mut canvas = Canvas::new(left + width + margin(worse), height);
+    canvas.title((left + width / 2.0, height - 9.0), title, Font::LABEL.centred());
 
     if let Some(difference) = ruler {
         let end = x(1.0 + difference);
@@ -46,14 +46,14 @@ pub(crate) fn draw(
         let text = format!("CD = {difference:.2}");
         canvas.text(((left + end) / 2.0, 11.0), &text, Font::SMALL.centred());
     }
-    canvas.rule([(left, axis), (left + AXIS_WIDTH, axis)], Pen::AXIS);
+    canvas.rule([(left, axis), (left + width, axis)], Pen::AXIS);
     for rank in (1..=worst).step_by(worst.div_ceil(16).max(1)) {
         let x = x(rank as f64);
         canvas.rule([(x, axis - 7.0), (x, axis)], Pen::AXIS);
         canvas.text((x, axis - 16.0), &rank.to_string(), Font::LABEL.centred());
     }
 
-    let sides = [(left - 44.0, -1.0), (left + AXIS_WIDTH + 44.0, 1.0)];
+    let sides = [(left - 44.0, -1.0), (left + width + 44.0, 1.0)];
     for (index, entry) in entries.iter().enumerate() {
         let is_better = index < better.len();
         let row = if is_better { index } else { entries.len() - 1 - index };

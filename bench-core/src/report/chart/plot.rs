@@ -15,6 +15,8 @@ pub(crate) enum Mark {
     Band(Vec<[f64; 3]>, Style),
     /// A dashed line that guides the eye.
     Guide(Vec<Point>),
+    /// A point that the axes must reach. Nothing is drawn.
+    Reach(Point),
     /// A vertical dashed line.
     Divider(f64),
     /// Text beside a point, if there is room. Earlier labels come first.
@@ -26,6 +28,7 @@ impl Mark {
         match self {
             Self::Dots(points, _) | Self::Line(points, _) | Self::Guide(points) => points.clone(),
             Self::Band(spans, _) => outline(spans).collect(),
+            Self::Reach(point) => vec![*point],
             Self::Divider(_) | Self::Label(..) => Vec::new(),
         }
     }
@@ -190,7 +193,7 @@ fn draw_panel(canvas: &mut Canvas, (x, y): Point, (width, height): Point, panel:
             }
             Mark::Divider(x) => canvas.rule([top, bottom].map(|y| (place_x(*x), y)), Pen::DASHED),
             Mark::Label(point, text) if can_show(point) => labels.draw(canvas, place(*point), text),
-            Mark::Guide(_) | Mark::Label(..) => {}
+            Mark::Guide(_) | Mark::Label(..) | Mark::Reach(_) => {}
         }
     }
     labels.all_placed

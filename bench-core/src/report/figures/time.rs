@@ -96,6 +96,9 @@ fn quality(subject: &Subject, board: &Leaderboard, times: &Times) -> Drawing {
     marks.extend(names.iter().zip(&points).map(|(name, &at)| Mark::Label(at, name.to_string())));
     legend.push(("Pareto front".to_owned(), Key::Guide));
     let scales = (Scale::suiting(points.iter().map(|point| point.0)), Scale::Reversed);
+    // Whole axes, so that a small difference looks small.
+    let least_time = if scales.0 == Scale::Log { points[0].0 } else { 0.0 };
+    marks.extend([1, names.len()].map(|rank| Mark::Reach((least_time, rank as f64))));
     let plot = Plot {
         panels: vec![Panel { scales, marks, ..Panel::default() }],
         x_title: times.axis_title(),

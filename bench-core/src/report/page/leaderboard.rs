@@ -78,14 +78,15 @@ fn tests(board: &Leaderboard) -> Markup {
         @if let Some(friedman) = board.friedman {
             details {
                 summary { "Statistical tests" }
-                p {
+                // For two challengers, the verdict rests on Wilcoxon's test alone.
+                @if challengers > 2 { p {
                     "Friedman χ² = " (number(friedman.chi2)) ", p = " (number(friedman.p)) ". "
                     "Iman-Davenport F = " (number(friedman.f)) ", p = " (number(friedman.f_p)) "."
-                }
+                } }
                 @if pairs <= MOST_PAIRS && pairs * board.ranked.len() <= MOST_DIFFERENCES {
                     (pairwise(board))
                 } @else {
-                    p.aside { "For the pairwise tests of a table this large, run " code { "cargo bench-results rank" } "." }
+                    p.aside { "For the pairwise tests of a table this large, run " code { "cargo bench-results rank --format json" } "." }
                 }
             }
         }

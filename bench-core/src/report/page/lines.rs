@@ -4,7 +4,7 @@
 //! gives only the cells that differ from the line above. The last two columns are the row's links,
 //! as pairs of text and address, and whether it comes from an older build.
 
-use std::{fmt::Write as _, io::Write, sync::Arc};
+use std::{fmt::Write as _, io::Write, path::Path, sync::Arc};
 
 use anyhow::Result;
 use maud::{Markup, html};
@@ -26,8 +26,7 @@ const REDUNDANT: &str = "case";
 /// What another tool's table does not tell.
 const OF_RUNS: [&str; 6] = ["repeat", "seed", "duration_ms", "run", "commit", "optimized"];
 
-pub(super) fn section(overview: &Overview) -> Markup {
-    let table = overview.snapshot.table.stem("results") + ".csv";
+pub(super) fn section(overview: &Overview, table: Option<&Path>) -> Markup {
     html! {
         section #rows {
             h2 { "All rows" }
@@ -47,8 +46,8 @@ pub(super) fn section(overview: &Overview) -> Markup {
                 noscript { "This table needs JavaScript. " }
                 span #bound {}
                 "Failures and gate findings come first. Choose a heading to sort, and point at a number for all its digits."
-                @if overview.has_runs() {
-                    " The whole table is " a href=(links::url(&table)) { (table) } "."
+                @if let Some(table) = table {
+                    " The whole table is in " a href=(links::beside(table)) { "the CSV file" } "."
                 }
             }
         }

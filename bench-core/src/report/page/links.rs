@@ -15,9 +15,9 @@ pub(super) struct Links {
 }
 
 impl Links {
-    pub fn list(snapshot: &Snapshot, folder: &Path) -> Self {
+    pub fn list(snapshot: &Snapshot, runs: &Path) -> Self {
         let profiles = snapshot.runs.iter().filter_map(|run| {
-            let entries = fs::read_dir(folder.join("runs").join(&run.run).join("profiles")).ok()?;
+            let entries = fs::read_dir(runs.join(&run.run).join("profiles")).ok()?;
             let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
             Some((run.run.clone(), names.collect()))
         });
@@ -47,6 +47,11 @@ impl Links {
         }
         links
     }
+}
+
+/// The URL of a file or folder that lies beside the page.
+pub(super) fn beside(path: &Path) -> String {
+    url(&path.file_name().unwrap_or_default().to_string_lossy())
 }
 
 /// A relative path, with `/` between its parts, as a URL.

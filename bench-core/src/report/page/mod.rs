@@ -23,16 +23,22 @@ use links::Links;
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-/// Writes a page that will lie in `folder`, beside the folder named `figures`.
+/// Where a page and what it links to lie, all in one folder.
+pub(super) struct Paths<'a> {
+    pub page: &'a Path,
+    pub figures: &'a Path,
+    /// The CSV file with the same rows, if there is one.
+    pub table: Option<&'a Path>,
+}
+
 pub(super) fn write(
     overview: &Overview,
     gallery: &Gallery,
-    folder: &Path,
-    figures: &str,
+    paths: &Paths,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let links = Links::list(overview.snapshot, folder);
-    let page = Page { overview, gallery, links: &links, figures };
+    let links = Links::list(overview.snapshot, &paths.page.with_file_name("runs"));
+    let page = Page { overview, gallery, links: &links, paths };
     out.write_all(page.document().into_string().as_bytes())?;
     out.write_all(br#"<script type="application/json" id="lines">"#)?;
     lines::write(overview, &links, out)?;
@@ -43,7 +49,7 @@ struct Page<'a> {
     overview: &'a Overview<'a>,
     gallery: &'a Gallery,
     links: &'a Links,
-    figures: &'a str,
+    paths: &'a Paths<'a>,
 }
 
 impl Page<'_> {
@@ -80,7 +86,7 @@ impl Page<'_> {
                 @if !gallery.histories.is_empty() {
                     section #history { h2 { "History" } (self.figures(&gallery.histories)) }
                 }
-                (lines::section(overview))
+                (lines::section(overview, self.paths.table))
                 @if overview.has_runs() { (provenance::section(overview.snapshot)) }
             }
         }
@@ -106,7 +112,7 @@ impl Page<'_> {
                         span.status.gate { (overview.gated) " tripped a gate" }
                     }
                     @if let Some(run) = overview.snapshot.runs.first() {
-                        span { (run.started) }
+                        span { (provenance::started(run)) }
                         @if let Some(commit) = run.commit() { span { "commit " code { (commit) } } }
                     }
                 }
@@ -144,7 +150,7 @@ impl Page<'_> {
     fn figures(&self, figures: &[Figure]) -> Markup {
         html! {
             @for run in figures.chunk_by(|a, b| a.is_folded == b.is_folded) {
-                @let drawn = html! { @for figure in run { (self.figure(figure)) } };
+                @let drawn = html! { div.figures { @for figure in run { (self.figure(figure)) } } };
                 @if run[0].is_folded {
                     details { summary { (count(run.len(), "more figure")) } (drawn) }
                 } @else {
@@ -160,7 +166,7 @@ impl Page<'_> {
                 (PreEscaped(&figure.svg))
                 figcaption {
                     strong { (figure.title) "." } " " (figure.caption) " "
-                    a href=(links::url(&[self.figures, &figure.file_name].join("/"))) { "SVG" }
+                    a href=([links::beside(self.paths.figures), links::url(&figure.file_name)].join("/")) { "SVG" }
                 }
             }
         }

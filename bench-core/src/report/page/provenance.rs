@@ -33,12 +33,16 @@ pub(super) fn section(snapshot: &Snapshot) -> Markup {
     }
 }
 
+pub(super) fn started(run: &Provenance) -> String {
+    run.started.replace('T', " ").replace('Z', " UTC")
+}
+
 fn facts(run: &Provenance) -> Markup {
     let Provenance { build, machine, git, .. } = run;
     let words = run.command_line.iter().map(String::as_str);
     let dirty = |dirty| if dirty { ", with uncommitted changes" } else { "" };
     let facts = [
-        ("Started", run.started.clone()),
+        ("Started", started(run)),
         ("Suite", run.cargo_args.join(" ")),
         ("Arguments", shlex::try_join(words).unwrap_or_default()),
         ("Seed", run.seed.to_string()),

@@ -34,8 +34,8 @@ for (const column of columns) {
   column.isMinor = isDetail || isIdle;
   column.isNumeric = cells.some(isNumber);
 }
-if (named("optimized")?.cells.includes(false)) {
-  byId("bound").append("Timings include some from an unoptimised build. ");
+if (named("optimized")?.cells.includes("false")) {
+  byId("bound").append("Some or all timings are from an unoptimised build. ");
 }
 if (data.total > data.lines.length) {
   byId("bound").append(`This page holds only ${data.lines.length} of the ${data.total} rows. `);

@@ -73,7 +73,7 @@ fn a_small_suite_shows_its_values_and_verdict() {
         _ => passed(0.5 - 0.25 * c as f64),
     });
     let expected = "\
-fit: loss (lower is better; * best)
+fit: loss, lower is better (* best)
   dataset   quick     slow
   iris     0.2500*  0.5000
   wine     0.2500*  failed
