@@ -87,14 +87,16 @@ fn quality(subject: &Subject, board: &Leaderboard, times: &Times) -> Drawing {
     let (names, points): (Vec<_>, Vec<_>) = shown
         .filter_map(|s| Some((&s.name, (times.mean(times.durations, &s.name)?, s.mean_rank))))
         .unzip();
-    let mut marks = vec![Mark::Guide(pareto_front(&points, [Direction::Minimize; 2]))];
+    let front = pareto_front(&points, [Direction::Minimize; 2]);
+    let front_key = (front.len() > 1).then(|| ("Pareto front".to_owned(), Key::Guide));
+    let mut marks = vec![Mark::Guide(front)];
     let mut legend = Vec::new();
     for (name, &point) in names.iter().zip(&points) {
         marks.push(Mark::Dots(vec![point], subject.style(name)));
         legend.push((name.to_string(), Key::Dot(subject.style(name))));
     }
     marks.extend(names.iter().zip(&points).map(|(name, &at)| Mark::Label(at, name.to_string())));
-    legend.push(("Pareto front".to_owned(), Key::Guide));
+    legend.extend(front_key);
     let scales = (Scale::suiting(points.iter().map(|point| point.0)), Scale::Reversed);
     // Whole axes, so that a small difference looks small.
     let least_time = if scales.0 == Scale::Log { points[0].0 } else { 0.0 };

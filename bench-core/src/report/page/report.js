@@ -20,9 +20,9 @@ const columns = decode(data);
 const [links, older] = columns.splice(-2);
 const named = (name) => columns.find((column) => column.name === name);
 const [statuses, gates] = [named("status"), named("gate")];
-// Long text goes last, where it pushes no number out of view.
-const isProse = (column) => column === gates || column.name === "message";
-columns.sort((a, b) => isProse(a) - isProse(b));
+// Times follow the metrics, and long text goes last, where it pushes no number out of view.
+const lateness = ({ name }) => (/^(gate|message)$/.test(name) ? 2 : /_ms$|^peak_memory_bytes$/.test(name) ? 1 : 0);
+columns.sort((a, b) => lateness(a) - lateness(b));
 const isNumber = (cell) => typeof cell === "number" || Array.isArray(cell);
 const spell = (cell) => (Object.is(cell, -0) ? "-0" : String(cell ?? ""));
 
