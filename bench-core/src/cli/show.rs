@@ -52,7 +52,7 @@ impl Selection {
             table.column(column)?;
             table = table.filter(|row| match &row[column] {
                 crate::Value::Float(x) if Some(*x) == number => true,
-                value => value.to_string() == wanted,
+                value => value.to_string().as_str() == wanted,
             });
         }
         if !self.sort.is_empty() {

@@ -132,8 +132,9 @@ macro_rules! value_from {
 
 value_from!(Bool: bool => |flag| flag);
 value_from!(Int: i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, usize => |n| n as i128);
-value_from!(Float: f32, f64 => |x| x.into());
-value_from!(Text: &str, String, Arc<str> => |text| text.into());
+value_from!(Float: f32, f64 => |x| x as f64);
+value_from!(Text: &str, String => |text| text.into());
+value_from!(Text: Arc<str> => |text| text);
 
 impl<T: Into<Value>> From<Option<T>> for Value {
     fn from(value: Option<T>) -> Self {

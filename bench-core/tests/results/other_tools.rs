@@ -34,11 +34,26 @@ fn the_way_a_file_was_saved_changes_nothing() {
 }
 
 #[test]
+fn json_may_quote_its_numbers_and_pad_its_labels() {
+    let scratch = Scratch::new();
+    let rows = json!([
+        { "dataset": "big set", "challenger": "a", "t": "10" },
+        { "dataset": " big\u{a0}set", "challenger": "b", "t": "9" },
+    ]);
+    scratch.write("t.json", rows.to_string());
+    assert_eq!(
+        scratch.json("rank t.json --minimize t")["mean_ranks"],
+        json!({ "a": 2.0, "b": 1.0 })
+    );
+}
+
+#[test]
 fn options_name_other_columns_and_shapes() {
     let expected = json!({ "a": 2.0, "b": 1.0 });
     let options = "--minimize t --challenger-column codec --dataset-column file";
     assert_eq!(mean_ranks("file,codec,t\nx,a,2\nx,b,1\n", options), expected);
     assert_eq!(mean_ranks("File,a,b\nx,2,**1**\n", "--wide --minimize t"), expected);
+    assert_eq!(mean_ranks("a,Dataset,b\n2,x,1\n", "--wide --minimize t"), expected);
     let seeds = "dataset,challenger,seed,t\nx,a,1,1\nx,a,2,9\nx,b,3,4\nx,b,4,4\n";
     assert_eq!(mean_ranks(seeds, "--minimize t"), expected);
     assert_eq!(mean_ranks(seeds, "--minimize t --average seed"), expected);
@@ -72,6 +87,8 @@ fn what_is_ambiguous_is_refused_by_its_cause() {
             "--protocol-column metric",
         ),
         ("dataset,challenger,status,t\nx,a,odd,1\n", "--minimize t", "status \"odd\""),
+        ("dataset,a,b\nx,1,2\nMean,1,2\n", "--wide --minimize t", "row \"Mean\""),
+        ("dataset,a,note\nx,1,fine\n", "--wide --minimize t", "column \"note\" holds"),
         ("dataset,challenger,t\n", "--minimize t", "no rows"),
     ];
     for (file, options, cause) in cases {

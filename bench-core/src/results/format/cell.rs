@@ -36,7 +36,7 @@ pub(super) fn spell(value: &Value) -> String {
 }
 
 /// The value of a cell.
-pub(super) fn parse(cell: &str, in_text_column: bool) -> Value {
+pub(in crate::results) fn parse(cell: &str, in_text_column: bool) -> Value {
     match cell.strip_prefix('\'') {
         Some(text) if needs_apostrophe(text, in_text_column) => text.into(),
         _ if cell.is_empty() => Value::Missing,

@@ -78,8 +78,13 @@ impl Reader<'_> {
     fn line(&mut self, index: usize) -> Result<Line> {
         let Self { table, roles, .. } = *self;
         let label = |at: usize| {
-            let label = table.columns[at][index].to_string();
-            let (name, may_lack) = (&table.names[at], roles.case.is_some());
+            let mut label = table.columns[at][index].to_string();
+            // A suite's labels are exact. Typed ones may differ in spaces that nobody sees.
+            if roles.case.is_none() && label.contains(char::is_whitespace) {
+                label = label.split_whitespace().collect::<Vec<_>>().join(" ");
+            }
+            let (name, may_lack) =
+                (&table.names[at], roles.case.is_some() && !roles.protocol.contains(&at));
             ensure!(may_lack || !label.is_empty(), "row {} has no {name}: fill it in", index + 1);
             Ok(label)
         };
@@ -89,7 +94,10 @@ impl Reader<'_> {
         let (mut setting, mut repeat, mut repeated) = (String::new(), 0, false);
 
         if let Some(case) = roles.case.and_then(|at| table.columns[at][index].as_str()) {
-            repeat = table.column("repeat")?[index].deserialize_into().context("in `repeat`")?;
+            let number = roles.replicates.first().map(|&at| as_written(&table.columns[at][index]));
+            repeat = number
+                .and_then(|number| number.parse().ok())
+                .with_context(|| format!("row {} has no whole number in `repeat`", index + 1))?;
             let unrepeated = case.strip_suffix(&format!("::repeat={repeat}"));
             repeated = unrepeated.is_some();
             if let Some(own) = challenger_in(unrepeated.unwrap_or(case), &labels) {

@@ -114,7 +114,7 @@ impl<'a> Importer<'a> {
             cells: cells.collect(),
             metrics,
             message,
-            optimized: table.find("optimized"),
+            optimized: find(table, "optimized"),
             measures: ["duration_ms", "cpu_ms", "peak_memory_bytes"].map(|name| table.find(name)),
             runs: [run("0"), run("")],
         }

@@ -4,6 +4,7 @@ mod amlb;
 mod cases;
 mod import;
 mod roles;
+mod wide;
 
 use std::path::Path;
 
@@ -12,10 +13,10 @@ use anyhow::Context;
 pub(super) use amlb::with_losses_negated;
 pub(super) use roles::{Roles, is_timing};
 
-use super::{Leaderboard, Results, leaderboards};
+use super::{Leaderboard, Results, format::parse_cell, leaderboards};
 use crate::{
     Result,
-    model::{Direction, Metric, Value},
+    model::{Direction, Metric},
 };
 
 /// Says which columns of a table name the challenger and the dataset, and which are metrics.
@@ -80,7 +81,7 @@ impl Schema {
     }
 
     /// Says that the file has a row for each dataset and a column for each challenger. The
-    /// datasets are in the first column, unless [`dataset`](Self::dataset) names another.
+    /// datasets are in the [`dataset`](Self::dataset) column, or else in the first.
     pub fn wide(self) -> Self {
         Self { wide: true, ..self }
     }
@@ -88,24 +89,17 @@ impl Schema {
     /// Reads a file as [`Results::read`] does, but keeps labels such as `1.10` as they are written,
     /// and gives a wide table one row for each value.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Results> {
-        let table = Results::read_with_labels(path.as_ref(), &|name| self.may_be_label(name))?;
-        if !self.wide {
-            return Ok(table);
+        let path = path.as_ref();
+        let mut table = Results::read_with_labels(path, &|name| self.may_be_label(name))?;
+        if self.wide {
+            return wide::lengthen(&table, self).with_context(|| format!("in {}", path.display()));
         }
-        let index = match &self.dataset {
-            Some(name) => &*table.names[roles::require(&table, name)?],
-            None => table.names().next().context("the table has no columns")?,
-        };
-        let metric = self.metrics.first().map_or("value", |(name, _)| name);
-        let long =
-            table.unpivot(index, self.challenger.as_deref().unwrap_or("challenger"), metric)?;
-        // Such tables are often cut from a page that has the best value in bold.
-        let plain = |value: &Value| match value.as_str().map(|t| t.trim_matches('*').parse()) {
-            Some(Ok(number)) => Value::Float(number),
-            _ => value.clone(),
-        };
-        let long = long.with_column(metric, |row| Ok(plain(&row[metric])))?;
-        long.rename(index, self.dataset.as_deref().unwrap_or("dataset"))
+        for (metric, _) in &self.metrics {
+            if let Some(at) = roles::find(&table, metric) {
+                table = with_numbers_read(&table, &table.names[at])?;
+            }
+        }
+        Ok(table)
     }
 
     /// Whether anything is said beyond the defaults.
@@ -129,6 +123,18 @@ impl Schema {
         }
         self.metrics.iter().map(metric).collect()
     }
+}
+
+/// The table with the text in a column of scores read as in CSV. JSON often has its numbers in
+/// quotes, and a table cut from a page has its best ones in bold.
+fn with_numbers_read(table: &Results, column: &str) -> Result<Results> {
+    let values = table.column(column)?;
+    table.with_column(column, |row| {
+        let value = &values[row.index];
+        Ok(value
+            .as_str()
+            .map_or_else(|| value.clone(), |text| parse_cell(text.trim_matches(['*', ' ']), false)))
+    })
 }
 
 impl Results {

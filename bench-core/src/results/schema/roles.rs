@@ -88,8 +88,8 @@ impl Roles {
         }
         protocol.retain(|&at| at != dataset && at != challenger);
 
-        let is_suite = table.find("protocol").is_some() && table.find("repeat").is_some();
-        let case = table.find("case").filter(|_| is_suite);
+        let is_suite = ["protocol", "repeat"].iter().all(|name| find(table, name).is_some());
+        let case = find(table, "case").filter(|_| is_suite);
         // In a suite's table, a column named `fold` is something that a case recorded.
         let usual = &REPLICATES[..if case.is_some() { 1 } else { 2 }];
         let mut replicates: Vec<_> = usual.iter().filter_map(|name| find(table, name)).collect();
@@ -99,7 +99,7 @@ impl Roles {
         for name in &schema.averaged {
             let roles = ["protocol", "challenger", "dataset"].into_iter();
             let parameters: Vec<_> =
-                roles.filter_map(|role| table.find(&format!("{role}.{name}"))).collect();
+                roles.filter_map(|role| find(table, &format!("{role}.{name}"))).collect();
             averaged.extend(if parameters.is_empty() {
                 vec![require(table, name)?]
             } else {

@@ -1,0 +1,38 @@
+//! Tables with a row for each dataset and a column for each challenger.
+
+use anyhow::{Context, bail, ensure};
+
+use super::{Schema, roles};
+use crate::{Result, data::resembles, model::Value, results::Results};
+
+/// What people call a row or a column that sums up the others.
+const SUMMARIES: [&str; 9] =
+    ["mean", "average", "avg", "median", "total", "mean rank", "average rank", "avg rank", "wins"];
+
+/// The table with one row for each value.
+pub(super) fn lengthen(wide: &Results, schema: &Schema) -> Result<Results> {
+    let dataset = schema.dataset.as_deref().unwrap_or("dataset");
+    let at = match &schema.dataset {
+        Some(name) => roles::require(wide, name)?,
+        None => roles::find(wide, dataset).unwrap_or(0),
+    };
+    let (index, labels) = wide.names.iter().zip(&wide.columns).nth(at).context("it is empty")?;
+    ensure!(
+        !labels.iter().any(|label| matches!(label, Value::Float(_))),
+        "column {index:?} holds scores, not datasets: name their column with --dataset-column"
+    );
+    let is_summary = |label: &&str| SUMMARIES.iter().any(|word| resembles(word, label));
+    if let Some(label) = labels.last().and_then(Value::as_str).filter(is_summary) {
+        bail!(
+            "the row {label:?} would be ranked as a dataset: delete it, or rename it if it is one"
+        );
+    }
+    let mut table = wide.clone();
+    for name in wide.names().filter(|name| *name != &**index) {
+        table = super::with_numbers_read(&table, name)?;
+        table.numbers(name).context("with --wide, every column but the datasets' holds scores")?;
+    }
+    let metric = schema.metrics.first().map_or("value", |(name, _)| name);
+    let challenger = schema.challenger.as_deref().unwrap_or("challenger");
+    table.unpivot(index, challenger, metric)?.rename(index, dataset)
+}
