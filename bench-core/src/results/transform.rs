@@ -10,7 +10,7 @@
 //!     .with_inverse(|list| Ok(Array1::from(list.clone())));
 //! let stored = as_list.apply(&Array1::ones(2))?;
 //! assert_eq!(as_list.invert(&stored)?, Array1::<f64>::ones(2));
-//! # bench_core::Result::Ok(())
+//! # Ok::<(), bench_core::Error>(())
 //! ```
 //!
 //! Without one, the same call does not compile:
@@ -21,7 +21,7 @@
 //! let as_list = transform::from_fn(|array: &Array1<f64>| Ok(array.to_vec()));
 //! let stored = as_list.apply(&Array1::ones(2))?;
 //! assert_eq!(as_list.invert(&stored)?, Array1::<f64>::ones(2));
-//! # bench_core::Result::Ok(())
+//! # Ok::<(), bench_core::Error>(())
 //! ```
 
 use std::marker::PhantomData;

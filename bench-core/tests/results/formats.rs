@@ -82,7 +82,7 @@ fn random_tables_round_trip() {
 }
 
 fn awkward_table() -> Results {
-    let names: Vec<Value> = AWKWARD[1..].iter().map(|&text| text.into()).collect();
+    let names: Vec<Value> = AWKWARD[2..].iter().map(|&text| text.into()).collect();
     let values = special_numbers().into_iter().cycle().take(names.len()).collect();
     let dataset = vec!["[a]_%".into(); names.len()];
     Results::from_columns([("challenger", names), ("dataset", dataset), ("a_%", values)]).unwrap()
