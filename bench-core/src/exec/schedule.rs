@@ -155,7 +155,7 @@ mod tests {
                         ran.push(case);
                     }
                 }
-                if ran.len() == sizes.iter().sum() {
+                if ran.len() == sizes.iter().sum::<usize>() {
                     break;
                 }
             }

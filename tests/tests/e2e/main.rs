@@ -1,6 +1,7 @@
 //! Real suites, driven as a user drives them.
 
 mod cluster;
+mod examples;
 mod failures;
 mod gates;
 mod ide;
