@@ -6,6 +6,7 @@ mod ledger;
 mod log;
 mod meter;
 mod pool;
+pub(crate) mod profile;
 mod runner;
 mod schedule;
 mod seat;
@@ -116,6 +117,7 @@ impl Job<'_> {
             seed: self.provenance.seed,
             limits: self.settings.limits(),
             cpus: Vec::new(),
+            profile_budget: None,
             log_filter: std::env::var("RUST_LOG").unwrap_or_default(),
         }
     }

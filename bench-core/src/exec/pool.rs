@@ -194,6 +194,7 @@ impl Pool<'_, '_> {
                     seat.is_recalled = false;
                 }
                 Event::Fault(fault) => self.ledger.fault(fault),
+                Event::Sampled { .. } => {}
                 Event::Broken(error) => bail!("{error}"),
             }
         }

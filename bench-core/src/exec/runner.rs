@@ -7,6 +7,7 @@ use anyhow::Context;
 use super::{
     log::{Capture, log_path},
     meter::{Meter, millis},
+    profile::{challenger_starts_here, protocol_starts_here},
     wire::{Ending, Event, Request, Setup},
 };
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
     model::{CaseId, Input, Limits, Role, Status, inputs},
     os,
     plan::{self, Roster, Variant},
-    suite::{Arguments, Bag, Entry, Evaluation, Item, Subjects, View},
+    suite::{Arguments, Bag, Entry, Evaluation, Item, Origin, Subjects, View},
 };
 
 /// A longer message is cut in the table, and kept whole in the log.
@@ -30,6 +31,13 @@ pub(super) struct Cast<'a> {
     challenger: Option<&'a Variant>,
     dataset: Option<&'a Variant>,
     limits: Limits,
+}
+
+impl Cast<'_> {
+    /// Where its protocol and its challenger are.
+    pub fn origins(&self) -> (&'static Origin, Option<&'static Origin>) {
+        (&self.protocol.item.origin, self.challenger.map(|challenger| &challenger.item.origin))
+    }
 }
 
 /// A dataset, or why there is none: a failure is kept too, so that it is not loaded again.
@@ -138,6 +146,10 @@ impl<'a> Runner<'a> {
         self.loaded = Some(Loaded { label, value, inputs: self.inputs.collect() });
     }
 
+    pub fn is_loaded(&self) -> bool {
+        self.loaded.as_ref().is_none_or(|loaded| loaded.value.is_ok())
+    }
+
     pub fn unload(&mut self) {
         let Some(Loaded { label, value: Ok(dataset), .. }) = self.loaded.take() else { return };
         (self.emit)(Event::Dropping);
@@ -207,12 +219,15 @@ impl<'a> Runner<'a> {
         let view = |variant: Option<&Variant>| variant.map(|variant| &self.views[&key(variant)]);
         let dataset = self.loaded.as_ref().and_then(|loaded| loaded.value.as_deref().ok());
         guarded(|| {
-            let mut challenger =
-                cast.challenger.map(|it| self.build(it, cast, cast.limits)).transpose()?;
+            let mut challenger = cast
+                .challenger
+                .map(|it| challenger_starts_here(|| self.build(it, cast, cast.limits)))
+                .transpose()?;
             let challenger = challenger.as_deref_mut().zip(view(cast.challenger));
             let mut subjects =
                 Subjects { challenger, dataset: dataset.zip(view(cast.dataset)), bag };
-            (cast.evaluation.run)(&self.arguments(cast.protocol, cast, cast.limits), &mut subjects)
+            let arguments = self.arguments(cast.protocol, cast, cast.limits);
+            protocol_starts_here(|| (cast.evaluation.run)(&arguments, &mut subjects))
         })
     }
 

@@ -9,6 +9,7 @@ use std::{
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+use super::profile::Samples;
 use crate::{
     model::{Input, Limits, Status, Usage},
     plan::{Case, Overrides},
@@ -32,6 +33,8 @@ pub struct Setup {
     pub cpus: Vec<usize>,
     /// `RUST_LOG`, which a wrapper may not pass on.
     pub log_filter: String,
+    /// Set for a worker that profiles its cases, and gives no rows.
+    pub profile_budget: Option<Duration>,
 }
 
 /// A case, by identity: the worker's plan may differ from the harness's, as when a file appears.
@@ -80,6 +83,11 @@ pub enum Event {
     Started,
     Entry(Entry),
     Finished(Ending),
+    /// The profile of a case, and whether the worker is stuck in that case.
+    Sampled {
+        samples: Result<Samples, String>,
+        is_spent: bool,
+    },
     /// The answer to a recall: this many of the last cases that were sent will not run.
     Returned(usize),
     /// Something went wrong that belongs to no case.

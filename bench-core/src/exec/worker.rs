@@ -14,7 +14,8 @@ use anyhow::Context;
 
 use super::{
     log::Capture,
-    runner::Runner,
+    profile,
+    runner::{Emit, Runner},
     wire::{self, Command, Event, GREETING, Request, Setup},
 };
 use crate::{
@@ -119,6 +120,10 @@ fn try_serve() -> Result<()> {
         .with_context(|| format!("cannot enter {}", setup.root.display()))?;
     suite::set_package_root(&setup.root);
 
+    if setup.profile_budget.is_some() {
+        profile::prepare()?;
+    }
+
     let queue = Arc::new(Queue::default());
     thread::spawn({
         let (queue, outbox) = (queue.clone(), outbox.clone());
@@ -126,13 +131,17 @@ fn try_serve() -> Result<()> {
     });
     let roster = Roster::new(&setup.overrides);
     let events = outbox.clone();
-    let mut runner =
-        Runner::new(&roster, &setup, capture, Arc::new(move |event| events.send(&event)));
+    let emit: Emit = Arc::new(move |event| events.send(&event));
+    let mut runner = Runner::new(&roster, &setup, capture, emit.clone());
     runner.discard_output()?;
     outbox.send(&Event::Ready);
 
     while let Some(request) = queue.next(&outbox) {
-        if let Err(error) = runner.run(&request) {
+        let result = match setup.profile_budget {
+            Some(budget) => profile::sample(&mut runner, &request, budget, &emit),
+            None => runner.run(&request),
+        };
+        if let Err(error) = result {
             outbox.send(&Event::Broken(format!("{error:#}")));
             break;
         }

@@ -56,12 +56,21 @@ pub(super) struct Closing<'a> {
     pub unfinished: usize,
     /// What fails the command, apart from its tests.
     pub problems: Vec<String>,
+    /// What to print before the summary.
+    pub preface: String,
     refreshed: Option<Result<Refreshed, String>>,
 }
 
 impl<'a> Closing<'a> {
     pub fn new(session: &'a Session) -> Self {
-        Self { session, fresh: None, unfinished: 0, problems: Vec::new(), refreshed: None }
+        Self {
+            session,
+            fresh: None,
+            unfinished: 0,
+            problems: Vec::new(),
+            preface: String::new(),
+            refreshed: None,
+        }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -107,8 +116,10 @@ impl<'a> Closing<'a> {
         Verdict { time: since.elapsed(), ..finding.into() }
     }
 
-    pub fn summary(&self) -> &str {
-        self.refreshed.iter().flatten().next().map_or("", |refreshed| &refreshed.summary)
+    pub fn summary(&self) -> String {
+        let table =
+            self.refreshed.iter().flatten().map(|it| format!("{}\n", it.summary.trim_end()));
+        self.preface.clone() + &table.collect::<String>()
     }
 }
 

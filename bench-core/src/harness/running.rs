@@ -47,6 +47,9 @@ impl Session {
         if !is_debugged {
             Launcher::check(settings)?;
         }
+        if settings.profile {
+            os::check_profiler()?;
+        }
         os::catch_interruptions();
         let (run, provenance, plan) = self.open_run(cases)?;
         let first_seat = self.nextest.as_ref().map_or(0, |nextest| nextest.slot);
@@ -96,6 +99,12 @@ impl Session {
         };
         let executed = job.execute(&mut witness)?;
 
+        if self.settings().profile && executed.error.is_none() && os::interruption().is_none() {
+            let profiled = Launcher::new(self.settings(), libtest.threads(), 0, run.dir())
+                .and_then(|launcher| exec::profile::run(&job, &launcher, &executed.rows));
+            closing.preface =
+                profiled.unwrap_or_else(|error| format!("no profiles: {error:#}\n\n"));
+        }
         closing.unfinished =
             executed.rows.iter().filter(|(_, row)| row.outcome.status == Status::NotRun).count();
         closing.problems.extend(executed.faults);

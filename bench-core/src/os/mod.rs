@@ -2,12 +2,20 @@
 //!
 //! Each system's file offers the same functions. What a system cannot tell is `None`.
 
-use std::{fs::File, io};
+use std::{collections::BTreeMap, fs::File, io};
 
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod not_linux;
+#[cfg_attr(
+    not(all(
+        any(target_os = "linux", target_os = "macos"),
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    path = "no_sampler.rs"
+)]
+mod sampler;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -17,10 +25,17 @@ mod windows;
 pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use not_linux::*;
+pub(crate) use sampler::*;
 #[cfg(unix)]
 pub(crate) use unix::*;
 #[cfg(windows)]
 pub(crate) use windows::*;
+
+/// Per second of CPU time. A kernel's clock seldom ticks faster.
+pub(crate) const SAMPLES_PER_SECOND: u32 = 250;
+
+/// Call stacks, from the outermost function in, each with its weight.
+pub(crate) type Stacks = BTreeMap<Vec<String>, u64>;
 
 /// A standard stream of this process.
 #[derive(Clone, Copy)]
