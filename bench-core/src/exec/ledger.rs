@@ -1,6 +1,6 @@
 //! Turning the end of a case into its row: the last checks, the journal, then the observer.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use bytesize::ByteSize;
 
@@ -23,6 +23,9 @@ pub(super) struct Ledger<'a> {
     rows: Vec<(usize, Row)>,
     /// The cases that are settled, but not yet in the journal.
     uncommitted: Vec<usize>,
+    /// The cases that wait to be judged, by the case that each follows.
+    held: HashMap<usize, usize>,
+    is_judged: Vec<bool>,
     faults: Vec<String>,
 }
 
@@ -40,8 +43,16 @@ impl<'a> Ledger<'a> {
         };
         let (journal, rows) =
             (job.run.journal(job.attempt)?, job.cases.iter().map(not_run).collect());
-        let mut ledger =
-            Self { job, observer, journal, rows, uncommitted: Vec::new(), faults: Vec::new() };
+        let mut ledger = Self {
+            job,
+            observer,
+            journal,
+            rows,
+            uncommitted: Vec::new(),
+            held: HashMap::new(),
+            is_judged: vec![false; job.cases.len()],
+            faults: Vec::new(),
+        };
         if job.is_supervised && matches!(job.venue, Venue::Workers(_)) {
             (0..job.cases.len()).try_for_each(|index| ledger.announce(index))?;
         }
@@ -75,12 +86,25 @@ impl<'a> Ledger<'a> {
         {
             (outcome.status, outcome.message) = (status, Some(message.into()));
         }
-        if outcome.status != Status::NotRun {
-            self.observer.judge(case, &mut outcome);
+        let has_run = outcome.status != Status::NotRun;
+        let awaited = self.observer.follows(index).filter(|&it| has_run && !self.is_judged[it]);
+        if let Some(awaited) = awaited {
+            // Its row must survive even if the run ends before its turn.
+            self.journal.append(&case.id, &Outcome { is_untested: true, ..outcome.clone() });
+            self.held.insert(awaited, index);
         }
-        self.journal.append(&case.id, &outcome);
         self.rows[index].1.outcome = outcome;
-        self.uncommitted.push(index);
+        let mut next = awaited.is_none().then_some(index);
+        while let Some(index) = next.take() {
+            let (case, outcome) = (&self.job.cases[index], &mut self.rows[index].1.outcome);
+            if has_run {
+                self.observer.judge(case, outcome);
+                self.is_judged[index] = true;
+                next = self.held.remove(&index);
+            }
+            self.journal.append(&case.id, outcome);
+            self.uncommitted.push(index);
+        }
     }
 
     /// A case can pass a limit and end before anyone looks.
@@ -101,9 +125,6 @@ impl<'a> Ledger<'a> {
 
     /// Journals what was settled. Only then does anyone hear of it.
     pub fn commit(&mut self) -> Result<()> {
-        if self.uncommitted.is_empty() {
-            return Ok(());
-        }
         self.journal.flush()?;
         let outcome = |index: usize| &self.rows[index].1.outcome;
         if self.uncommitted.iter().any(|&index| outcome(index).duration_ms >= WORTH_SYNCING_MS) {
@@ -122,6 +143,9 @@ impl<'a> Ledger<'a> {
         // The table shows only what the journal holds.
         for index in self.uncommitted {
             self.rows[index].1.outcome = Outcome::default();
+        }
+        for index in self.held.into_values() {
+            self.rows[index].1.outcome.is_untested = true;
         }
         Executed { rows: self.rows, interruption: os::interruption(), error, faults: self.faults }
     }

@@ -34,6 +34,11 @@ pub(crate) trait Observer {
     /// What a running case has printed, if the job streams.
     fn output(&mut self, _bytes: &[u8]) {}
 
+    /// The case that must be judged before this one, whichever ends first.
+    fn follows(&self, _index: usize) -> Option<usize> {
+        None
+    }
+
     /// May add gate findings to an outcome before it is journaled.
     fn judge(&mut self, _case: &Case, _outcome: &mut Outcome) {}
 

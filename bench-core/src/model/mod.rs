@@ -2,6 +2,7 @@
 
 mod catalog;
 pub(crate) mod columns;
+mod history;
 mod identity;
 pub(crate) mod inputs;
 mod limits;
@@ -22,6 +23,7 @@ pub use skip::Skip;
 pub use value::Value;
 
 pub(crate) use catalog::{CaseKey, Catalog, CatalogIndex, Grid, Positions};
+pub(crate) use history::{History, HistoryPoint};
 pub(crate) use identity::{CaseId, Param, Part, escape_controls, file_stem};
 pub(crate) use inputs::Input;
 pub(crate) use outcome::{Attachment, Cell, CellKind, Outcome, Series, SeriesStyle, Sheet, Usage};

@@ -213,6 +213,9 @@ pub(crate) struct Outcome {
     /// Whether it has a log.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub logged: bool,
+    /// Whether the gates have yet to test it, because an earlier date of its timeline had not ended.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_untested: bool,
 }
 
 impl Outcome {

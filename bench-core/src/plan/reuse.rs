@@ -14,7 +14,7 @@ fn by_case(stored: &Snapshot) -> HashMap<&CaseId, &Row> {
 }
 
 fn tripped_a_gate(row: &Row) -> bool {
-    row.outcome.sheets().any(|sheet| sheet.gate.is_some())
+    row.outcome.is_untested || row.outcome.sheets().any(|sheet| sheet.gate.is_some())
 }
 
 /// Keeps the cases whose newest row did not pass, and those that have none.
@@ -49,7 +49,7 @@ pub(crate) fn keep_stale(
         if !row.outcome.status.is_ok() {
             Some(format!("the last status was `{}`", row.outcome.status))
         } else if tripped_a_gate(row) {
-            Some("a gate failed".into())
+            Some("a gate has not passed".into())
         } else if row.run.build.fingerprint != fingerprint {
             Some("the build has changed".into())
         } else if row.run.limits != limits {

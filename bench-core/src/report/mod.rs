@@ -3,7 +3,6 @@
 mod chart;
 mod figures;
 mod files;
-mod history;
 mod overview;
 mod page;
 mod terminal;
@@ -20,11 +19,10 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 
 use crate::{
-    model::{Snapshot, escape_controls},
+    model::{History, HistoryPoint, Snapshot, escape_controls},
     results, store,
 };
 use figures::Gallery;
-pub(crate) use history::{History, HistoryPoint};
 use overview::Overview;
 use page::Paths;
 

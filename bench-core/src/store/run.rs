@@ -114,6 +114,14 @@ impl Run {
         Journal::create(self.dir.join(format!("journal-{:016x}.jsonl", random())), attempt)
     }
 
+    /// Journals these rows again, with other gate findings. They replace the earlier ones.
+    pub fn amend<'a>(&self, rows: impl IntoIterator<Item = &'a Row>) -> Result<()> {
+        // Above every real attempt and every earlier amendment.
+        let mut journal = self.journal(u32::MAX / 2 + self.segments()?.len() as u32)?;
+        rows.into_iter().for_each(|row| journal.append(&row.case, &row.outcome));
+        journal.flush()
+    }
+
     fn segments(&self) -> Result<Vec<PathBuf>> {
         let names = entries(&self.dir)?.into_iter().filter(|name| name.ends_with(".jsonl"));
         Ok(names.map(|name| self.dir.join(name)).collect())

@@ -188,7 +188,7 @@ fn keys(table: &Results, roles: &Roles) -> Vec<Key> {
 }
 
 /// Whether two values differ by no more than rounding noise, which integers do not have.
-fn is_same(a: &Value, b: &Value) -> bool {
+pub(crate) fn is_same(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Int(_), Value::Int(_)) => a == b,
         (Value::List(a), Value::List(b)) => {
@@ -202,7 +202,7 @@ fn is_same(a: &Value, b: &Value) -> bool {
 }
 
 /// Any number is better than none.
-fn is_better(old: &Value, new: &Value, direction: Direction) -> Option<bool> {
+pub(crate) fn is_better(old: &Value, new: &Value, direction: Direction) -> Option<bool> {
     match [old, new].map(|value| value.as_f64().filter(|number| !number.is_nan())) {
         [Some(old), Some(new)] => Some((new > old) == (direction == Direction::Maximize)),
         [None, None] => None,
