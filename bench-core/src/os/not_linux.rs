@@ -6,6 +6,7 @@ pub fn running_executable() -> Option<PathBuf> {
     None
 }
 
+#[cfg(unix)]
 pub fn adopt_orphans() {}
 
 #[cfg(unix)]
@@ -45,6 +46,19 @@ pub fn pin_to(_cpus: &[usize]) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+#[cfg(target_os = "macos")]
+pub fn debugger_is_attached() -> bool {
+    const PROC_FLAG_TRACED: u32 = 2;
+    let size = size_of::<libc::proc_bsdinfo>() as libc::c_int;
+    // SAFETY: all zeros are a valid `proc_bsdinfo`, and its size is passed with it.
+    unsafe {
+        let mut info: libc::proc_bsdinfo = std::mem::zeroed();
+        libc::proc_pidinfo(libc::getpid(), libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size);
+        info.pbi_flags & PROC_FLAG_TRACED != 0
+    }
+}
+
+#[cfg(not(any(target_os = "macos", windows)))]
 pub fn debugger_is_attached() -> bool {
     false
 }
