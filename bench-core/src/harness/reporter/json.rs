@@ -132,6 +132,13 @@ impl Listener for Json {
     }
 
     fn end(mut self: Box<Self>, is_complete: bool) -> Result<()> {
+        // An IDE would show a path without a result as running for ever.
+        for (alias, mut sum) in self.aliases.drain(..).filter(|(alias, _)| !alias.tests.is_empty())
+        {
+            let left = alias.tests.len();
+            sum.finding = Finding::Failed(format!("the run ended before {left} of its cases did"));
+            self.stream.finished(&alias.name, &sum);
+        }
         let mut tally = std::mem::take(&mut self.stream.tally);
         tally.event = if is_complete && tally.failed == 0 { "ok" } else { "failed" };
         tally.exec_time = self.since.elapsed().as_secs_f64();
