@@ -71,7 +71,7 @@ impl Session {
         let is_exclusive = cases.iter().any(|case| case.protocol.exclusive);
         let has_exclusive = self.plan.catalog.0.iter().any(|grid| grid.protocol.exclusive);
         let _turn = (self.nextest.is_some() && has_exclusive)
-            .then(|| run.take_turn(is_exclusive))
+            .then(|| run.take_turn(&cases[0].id, is_exclusive))
             .transpose()?;
         let job = Job {
             cases,

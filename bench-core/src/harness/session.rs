@@ -183,7 +183,10 @@ impl Session {
 
     /// The Rust path of each function that a filter asked for, with that function's tests.
     fn aliases(&self, selection: &Selection, closers: &[Closer], names: &[String]) -> Vec<Alias> {
-        let items = self.plan.items.iter().filter(|item| self.filter.asks_for(&item.origin));
+        // A test explorer asks for every function by sending `--nocapture` and no filter.
+        let wants_all = self.filter.patterns.is_empty() && self.invocation.libtest.is_uncaptured();
+        let is_asked_for = |origin: &suite::Origin| wants_all || self.filter.asks_for(origin);
+        let items = self.plan.items.iter().filter(|item| is_asked_for(&item.origin));
         let of_items = items.map(|item| {
             let uses_item = |id: &CaseId| {
                 let part = match item.role() {
@@ -199,7 +202,7 @@ impl Session {
         });
         let of_closers =
             closers.iter().zip(names.len() - closers.len()..).filter_map(|(closer, test)| {
-                let origin = closer.origin().filter(|origin| self.filter.asks_for(origin))?;
+                let origin = closer.origin().filter(|origin| is_asked_for(origin))?;
                 Some(Alias { name: origin.rust_path(), tests: [test].into() })
             });
         of_items

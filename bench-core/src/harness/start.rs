@@ -21,7 +21,12 @@ impl Session {
             let run = self.store.join_run(&nextest.run_key, |run| {
                 self.store.check_owner(&self.suite.name)?;
                 run.begin(
-                    &Provenance { run: run.id().to_owned(), ..self.provenance()? },
+                    // This process's arguments name one case, and say nothing of the run.
+                    &Provenance {
+                        run: run.id().to_owned(),
+                        command_line: Vec::new(),
+                        ..self.provenance()?
+                    },
                     &self.run_plan()?,
                 )
             })?;
