@@ -1,0 +1,124 @@
+//! `accept`: make a stored table the baseline, without running anything.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::{Context, bail, ensure};
+
+use super::{
+    cargo::Workspace,
+    print,
+    source::{Location, Source},
+    tell,
+};
+use crate::{
+    Result,
+    gate::{self, Gates, Setup},
+    model::{History, Provenance, Row, Snapshot, TableName},
+    report,
+    results::wording::{count, list},
+    store::{RESULTS_FOLDER, RunPlan, Store},
+};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Accept only the cases whose names contain one of these texts [default: all]
+    filters: Vec<String>,
+    /// Match whole names
+    #[arg(long)]
+    exact: bool,
+    #[command(flatten)]
+    location: Location,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let Source::Table(store, table) = args.location.find(None)? else {
+        bail!("only a suite's stored table can be accepted");
+    };
+    let _lock = store.lock()?;
+    let mut snapshot = store.stored_table(&table)?;
+    let Newest { run, plan, setup } = Newest::of(&store, &table)?;
+    let is_named = |name: &str| {
+        let matches =
+            |filter: &String| if args.exact { name == filter } else { name.contains(filter) };
+        args.filters.is_empty() || args.filters.iter().any(matches)
+    };
+    let named = snapshot.rows.iter().enumerate().filter(|(_, row)| is_named(&row.case.name()));
+    let (named, unfit): (Vec<_>, Vec<_>) = named.partition(|(_, row)| row.outcome.status.is_ok());
+    let mut vanished = setup.vanished(&plan)?;
+    vanished.retain(|name| is_named(name));
+    ensure!(
+        !(named.is_empty() && vanished.is_empty()),
+        "there is nothing to accept: no case{} has passed",
+        if args.filters.is_empty() { "" } else { " of that name" }
+    );
+
+    let ids: Vec<_> = named.iter().map(|(_, row)| &row.case).collect();
+    let gates = Gates::open(setup.clone(), &plan, &ids, true)?;
+    // An older row that passed its gates must not undo what someone has accepted since.
+    let is_news = |row: &Row| {
+        row.run.run == run.run || row.outcome.is_flagged() || !gates.has_accepted(&row.case)
+    };
+    let places: Vec<_> = named.iter().filter(|(_, row)| is_news(row)).map(|&(at, _)| at).collect();
+    let unfit = unfit.len();
+    for note in gates.revise(&store, &mut snapshot, &places)? {
+        print(note)?;
+    }
+    setup.drop_vanished(&plan, &vanished)?;
+    if !vanished.is_empty() {
+        print(format!("dropped from the baseline, having vanished: {}", list(&vanished)))?;
+    }
+    if unfit > 0 {
+        tell("note", &format!("not accepted: {} that did not pass", count(unfit, "case")));
+    }
+    report::publish(&snapshot, store.dir(), &gate::histories(&setup, &plan, &snapshot))?;
+
+    let refused: Vec<_> = places
+        .iter()
+        .map(|&at| &snapshot.rows[at])
+        .filter(|row| row.outcome.is_flagged())
+        .collect();
+    for row in &refused {
+        for finding in row.outcome.sheets().filter_map(|sheet| sheet.gate.as_deref()) {
+            tell("still failing", &format!("{}: {finding}", row.case));
+        }
+    }
+    Ok(ExitCode::from(u8::from(!refused.is_empty())))
+}
+
+/// The histories for the report of a stored table; none where its package is not at hand.
+pub(super) fn histories(store: &Store, snapshot: &Snapshot) -> Vec<History> {
+    let is_watching = snapshot.protocols.iter().any(|protocol| !protocol.watched.is_empty());
+    let newest = is_watching.then(|| Newest::of(store, &snapshot.table).ok()).flatten();
+    newest.map(|it| gate::histories(&it.setup, &it.plan, snapshot)).unwrap_or_default()
+}
+
+/// The newest run of a table, which says what cases the suite has and where its gates are.
+struct Newest {
+    run: Provenance,
+    plan: RunPlan,
+    setup: Setup,
+}
+
+impl Newest {
+    fn of(store: &Store, table: &TableName) -> Result<Self> {
+        let found = store.runs()?.into_iter().find_map(|run| {
+            Some((run.provenance().ok().filter(|run| run.table == *table)?, run.plan().ok()?))
+        });
+        let (run, plan) = found.with_context(|| format!("{} has no run", store.dir().display()))?;
+        Ok(Self { setup: Setup::of_run(&package_root(store, &run.package)?, &run), run, plan })
+    }
+}
+
+fn package_root(store: &Store, package: &str) -> Result<PathBuf> {
+    let packages = Workspace::current().map(|workspace| workspace.packages).unwrap_or_default();
+    let in_workspace = || Some(packages.iter().find(|it| it.name == package)?.root().to_owned());
+    let dir = std::path::absolute(store.dir())?;
+    let above = dir.parent().filter(|it| it.ends_with(RESULTS_FOLDER)).and_then(|it| it.parent());
+    let above = above.map(PathBuf::from);
+    // Results that were moved, or downloaded from CI, still belong to their package.
+    let beside_manifest = above.clone().filter(|root| root.join("Cargo.toml").exists());
+    let is_another =
+        |root: &PathBuf| packages.iter().any(|it| it.root() == root && it.name != package);
+    (beside_manifest.filter(|root| !is_another(root)).or_else(in_workspace).or(above))
+        .with_context(|| format!("run this in the package `{package}`, whose results these are"))
+}
