@@ -7,7 +7,7 @@ use std::{borrow::Cow, fmt, io::Write};
 
 use serde::{
     Deserializer,
-    de::{DeserializeSeed, MapAccess, SeqAccess, Visitor},
+    de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor},
 };
 
 use crate::{
@@ -66,7 +66,9 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Results> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let text = quote_bare_specials(&text);
     let (mut reader, mut builder) = (serde_json::Deserializer::from_str(&text), Builder::default());
-    while reader.end().is_err() {
+    // Asking the reader whether it has ended would make it count lines from the start each time.
+    for next in serde_json::Deserializer::from_str(&text).into_iter::<IgnoredAny>() {
+        next?;
         Rows(&mut builder).deserialize(&mut reader)?;
     }
     let table = builder.finish();
