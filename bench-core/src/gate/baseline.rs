@@ -86,6 +86,11 @@ impl Baseline {
         if rows.is_empty() {
             rows = file::parse(path, &text, |_| false)?;
         }
+        let is_sound = |value: &Value| value.as_f64().is_some_and(|number| !number.is_nan());
+        if let Some(row) = rows.iter().find(|row| !row.values.values().all(is_sound)) {
+            let (file, case) = (path.display(), row.case_name());
+            bail!("{file} has a value for {case} that is not a number; mend or remove that line");
+        }
         if !rows.is_sorted_by(|a, b| a.order(b).is_lt()) {
             rows.sort_by(Accepted::order);
             rows.dedup_by(|a, b| a.case == b.case && a.agrees_with(b));

@@ -1,6 +1,10 @@
 //! The numbers that the tagged cells of an executed Jupyter notebook printed.
 
-use std::{collections::HashSet, fs, path::Path};
+use std::{
+    collections::{HashMap, HashSet},
+    fs,
+    path::Path,
+};
 
 use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
@@ -148,15 +152,21 @@ impl Cell {
 }
 
 /// The numbers in a text, each under the words before it on its line. Those that have none go with
-/// the number before them, as in an array.
+/// the number before them, as in an array, and a label that comes again gathers a list.
 fn labelled_numbers(text: &str) -> Result<Vec<(String, Vec<f64>)>> {
     let is_separator = |c: char| c.is_whitespace() || "()[]{},;='\"".contains(c);
     let (mut found, mut depth) = (Vec::<(String, Vec<f64>)>::new(), 0_usize);
+    let (mut places, mut current) = (HashMap::new(), 0);
     for line in text.lines() {
         let (mut words, mut rest) = (Vec::new(), line);
         for piece in line.split_inclusive(is_separator) {
             rest = &rest[piece.len()..];
             let token = piece.trim_end_matches(is_separator);
+            // As in `fold 2: 0.93`.
+            if let Some(index) = token.strip_suffix(':').filter(|it| it.parse::<u32>().is_ok()) {
+                words.push(index);
+                continue;
+            }
             // `loss:0.5` has two parts, and `12:30:00` is no number.
             let (word, token) = match token.split_once(':') {
                 Some((word, token)) if !starts_with_digit(word) => (word, token),
@@ -169,10 +179,14 @@ fn labelled_numbers(text: &str) -> Result<Vec<(String, Vec<f64>)>> {
                     "the comma in `{}` could join digits or part numbers; print plain numbers",
                     line.trim()
                 );
-                match found.last_mut() {
-                    Some((_, numbers)) if words.is_empty() => numbers.push(number),
-                    _ => found.push((std::mem::take(&mut words).join(" "), vec![number])),
+                if !words.is_empty() || found.is_empty() {
+                    let label = std::mem::take(&mut words).join(" ");
+                    current = *places.entry(label).or_insert_with_key(|label| {
+                        found.push((label.clone(), Vec::new()));
+                        found.len() - 1
+                    });
                 }
+                found[current].1.push(number);
             } else if token.contains(char::is_alphabetic) && !starts_with_digit(token) {
                 // `np.float64(` and `array(` only wrap a value.
                 let is_wrapper =
@@ -218,6 +232,11 @@ mod tests {
                 r#"[("age", [0.01]), ("income", [0.2])]"#,
             ),
             ("2027-01-02 12:30:00 rows 120 took 3.5s.", r#"[("rows", [120.0]), ("took", [3.5])]"#),
+            (
+                "fold 0: auc=0.5\nfold 1: auc=0.6",
+                r#"[("fold 0 auc", [0.5]), ("fold 1 auc", [0.6])]"#,
+            ),
+            ("loss 3 acc 0.1\nloss 2 acc 0.4", r#"[("loss", [3.0, 2.0]), ("acc", [0.1, 0.4])]"#),
             ("bins [1,2]", r#"[("bins", [1.0, 2.0])]"#),
         ] {
             assert_eq!(format!("{:?}", labelled_numbers(printed).unwrap()), expected);

@@ -23,7 +23,7 @@ pub(super) fn gated<'a>(
 }
 
 /// Describes the move from `old` to `new`, if the metric's tolerance does not cover it.
-pub(super) fn excess(metric: &Metric, old: &Value, new: &Value) -> Option<String> {
+pub(crate) fn excess(metric: &Metric, old: &Value, new: &Value) -> Option<String> {
     if is_same(old, new) {
         return None;
     }

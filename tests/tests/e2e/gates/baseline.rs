@@ -139,6 +139,7 @@ fn a_damaged_baseline_is_named_and_never_overwritten() {
         ),
         (good.replace('"', "\"\"").replace(',', ";"), ":1 is damaged"),
         (good.replace("0.9", "0,9"), ":2 is damaged"),
+        (good.replace("0.9", "null"), "not a number"),
         (String::new(), "it is empty"),
         (format!("{good}{}\n", last.replace("0.9", "0.8")), "two lines with different values"),
         (good.replace(":1}", ":2}"), "update bench-core"),
