@@ -15,7 +15,7 @@ use crate::{
     model::{CaseId, Input, Limits, Role, Status, inputs},
     os,
     plan::{self, Roster, Variant},
-    suite::{Arguments, Bag, Entry, Evaluation, Item, Origin, Subjects, View},
+    suite::{Arguments, Bag, Entry, Evaluation, Item, Origin, Subjects, View, program},
 };
 
 /// A longer message is cut in the table, and kept whole in the log.
@@ -186,7 +186,7 @@ impl<'a> Runner<'a> {
         let bag = Bag::for_case(&cast.id, self.run_dir.clone(), self.record.clone());
         let before = resident();
         self.meter.start(is_limited || cast.evaluation.declares_usage());
-        let result = self.evaluate(cast, &bag);
+        let result = program::record_overhead(&bag, || self.evaluate(cast, &bag));
         let (duration, usage) = self.meter.stop();
         let result = match (result, bag.close()) {
             (Err(error), Err(misuse)) if error.is::<Skip>() => Err(misuse),
