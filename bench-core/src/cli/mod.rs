@@ -2,6 +2,7 @@
 //!
 //! Each subcommand is one file with an `Args` struct and a `run` function.
 
+mod accept;
 mod cargo;
 mod columns;
 mod compare;
@@ -12,6 +13,7 @@ mod rank;
 mod report;
 mod show;
 mod source;
+mod watch;
 
 use std::{
     env,
@@ -39,6 +41,10 @@ enum Command {
     Compare(compare::Args),
     /// Write a table in another format, or update a committed one
     Export(export::Args),
+    /// Make the stored results the baseline, and restart the histories that they trip
+    Accept(accept::Args),
+    /// Test the numbers that a Jupyter notebook printed against their history
+    Watch(watch::Args),
     /// Delete the runs that no table needs any more
     Prune(prune::Args),
     /// Add a working suite to a package
@@ -55,6 +61,8 @@ pub fn main() -> ExitCode {
         Command::Report(args) => report::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Export(args) => export::run(args),
+        Command::Accept(args) => accept::run(args),
+        Command::Watch(args) => watch::run(args),
         Command::Prune(args) => prune::run(args),
         Command::Init(args) => init::run(args),
     };

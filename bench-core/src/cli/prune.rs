@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, ensure};
 
-use super::{print, source::Location};
+use super::{accept::histories, print, source::Location};
 use crate::{
     Result, report,
     results::wording::count,
@@ -73,7 +73,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     }
     if changes_a_table {
         for table in store.tables()? {
-            report::publish(&store.stored_table(&table)?, store.dir(), &[])?;
+            let snapshot = store.stored_table(&table)?;
+            report::publish(&snapshot, store.dir(), &histories(&store, &snapshot))?;
         }
     }
     let verb = if args.dry_run { "Would delete" } else { "Deleted" };

@@ -5,6 +5,7 @@ use std::{fs, path::PathBuf, process::ExitCode};
 use anyhow::Context;
 
 use super::{
+    accept::histories,
     print,
     source::{Input, Source},
 };
@@ -23,7 +24,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let (source, schema) = args.input.find()?;
     if let (Source::Table(store, table), None, true) = (&source, &args.out, schema.is_default()) {
         let _lock = store.lock()?;
-        print(report::publish(&store.stored_table(table)?, store.dir(), &[])?)?;
+        let snapshot = store.stored_table(table)?;
+        print(report::publish(&snapshot, store.dir(), &histories(store, &snapshot))?)?;
         return Ok(ExitCode::SUCCESS);
     }
     let snapshot = source.snapshot(&schema, true)?;
@@ -37,7 +39,11 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let (page, figures) =
         (dir.join(format!("report{suffix}.html")), dir.join(format!("figures{suffix}")));
     fs::create_dir_all(&dir).with_context(|| format!("cannot make {}", dir.display()))?;
-    report::write_report(&snapshot, &page, &figures, &[])?;
+    let histories = match &source {
+        Source::Table(store, _) | Source::Run(store, _) => histories(store, &snapshot),
+        Source::File(_) => Vec::new(),
+    };
+    report::write_report(&snapshot, &page, &figures, &histories)?;
     print(format!("{}\n\nreport: {}", report::summary(&snapshot).trim_end(), page.display()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -9,7 +9,7 @@ use super::{
     session::Session,
 };
 use crate::{
-    Result,
+    Result, gate,
     model::Snapshot,
     plan::{self, Filter, Ignored, SYNTHESIS, catch_panic},
     report,
@@ -46,6 +46,8 @@ struct Refreshed {
     summary: String,
     /// What makes `synthesis` fail although the table was written.
     objections: Vec<String>,
+    /// What the gates found that belongs to no test but `synthesis` itself.
+    findings: Vec<String>,
 }
 
 pub(super) struct Closing<'a> {
@@ -89,9 +91,9 @@ impl<'a> Closing<'a> {
     }
 
     fn refreshed(&mut self) -> &Result<Refreshed, String> {
-        let (session, fresh) = (self.session, &mut self.fresh);
+        let (is_complete, session, fresh) = (self.is_complete(), self.session, &mut self.fresh);
         self.refreshed.get_or_insert_with(|| {
-            session.publish(fresh.take()).map_err(|error| format!("{error:#}"))
+            session.publish(fresh.take(), is_complete).map_err(|error| format!("{error:#}"))
         })
     }
 
@@ -102,6 +104,9 @@ impl<'a> Closing<'a> {
             (Err(error), _) => Finding::Failed(error.clone()),
             (Ok(Refreshed { objections, .. }), _) if !objections.is_empty() => {
                 Finding::Failed(objections.join("\n"))
+            }
+            (Ok(Refreshed { findings, .. }), None) if !findings.is_empty() => {
+                Finding::Failed(findings.join("\n"))
             }
             (Ok(_), None) => Finding::Passed,
             (Ok(Refreshed { snapshot, .. }), Some(function)) => {
@@ -124,7 +129,7 @@ impl<'a> Closing<'a> {
 }
 
 impl Session {
-    fn publish(&self, fresh: Option<(RunPlan, FreshRun)>) -> Result<Refreshed> {
+    fn publish(&self, fresh: Option<(RunPlan, FreshRun)>, is_complete: bool) -> Result<Refreshed> {
         let (plan, fresh) = fresh.unzip();
         let plan = plan.map_or_else(|| self.run_plan(), Ok)?;
         let gaps =
@@ -136,9 +141,11 @@ impl Session {
         let mut snapshot =
             self.store.table(&self.suite.name, &self.invocation.table(), &plan, fresh)?;
         snapshot.notes.extend(gaps.iter().map(|gaps| gaps.note.clone()));
-        let published = report::publish(&snapshot, self.store.dir(), &[]);
+        let findings = if is_complete { self.review(&plan, &mut snapshot) } else { Vec::new() };
+        let histories = gate::histories(&self.gate_setup(), &plan, &snapshot);
+        let published = report::publish(&snapshot, self.store.dir(), &histories);
         let summary = published.context("the rows are in the journals, and the `synthesis` test rebuilds the table from them")?.to_string();
         let objections = gaps.and_then(|gaps| gaps.objection).into_iter().collect();
-        Ok(Refreshed { snapshot: Arc::new(snapshot), summary, objections })
+        Ok(Refreshed { snapshot: Arc::new(snapshot), summary, objections, findings })
     }
 }

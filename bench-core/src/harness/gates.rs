@@ -1,1 +1,174 @@
-//! Gates.
+//! The regression gates in a run: each case as it ends, and what only `synthesis` can see.
+
+use std::collections::HashMap;
+
+use super::{say, session::Session};
+use crate::{
+    Result,
+    exec::{Executed, Job, Observer},
+    gate::{Gates, Rule, Setup},
+    model::{Outcome, Provenance, Row, Snapshot},
+    plan::{Case, Ignored, SYNTHESIS},
+    results::wording::{count, list},
+    store::RunPlan,
+};
+
+/// How many cases one of `synthesis`'s findings lists.
+const MOST_LISTED: usize = 20;
+
+/// The settings by which a user asks for a part of the suite, and for no word on the rest.
+const SELECTORS: [&str; 5] = ["challenger", "dataset", "protocol", "tag", "skip-tag"];
+
+/// The gates, ready for the cases of a job.
+pub(super) struct Gatekeeper(Gates);
+
+impl Gatekeeper {
+    /// As [`Job::execute`], with each outcome judged before it is journaled.
+    pub fn execute(self, job: &Job, observer: &mut dyn Observer) -> Result<Executed> {
+        let Self(gates) = self;
+        let watching =
+            || job.cases.iter().enumerate().filter(|(_, it)| !it.protocol.watched.is_empty());
+        let predecessors = gates.timelines().predecessors(watching().map(|(at, it)| (at, &it.id)));
+        // A process that has joined a run knows little more about it than its name.
+        let has_joined = job.provenance.started.is_empty() && watching().next().is_some();
+        let stored = has_joined.then(|| job.run.provenance()).transpose()?;
+        let run = stored.as_ref().unwrap_or(job.provenance);
+        let mut gated = Gated { gates, predecessors, run, observer };
+        let mut executed = job.execute(&mut gated)?;
+        match gated.gates.close() {
+            Ok(notes) => tell(&notes),
+            Err(error) => executed.faults.push(format!("nothing was accepted: {error:#}")),
+        }
+        Ok(executed)
+    }
+}
+
+struct Gated<'a> {
+    gates: Gates,
+    predecessors: HashMap<usize, usize>,
+    run: &'a Provenance,
+    observer: &'a mut dyn Observer,
+}
+
+impl Observer for Gated<'_> {
+    fn started(&mut self, index: usize) {
+        self.observer.started(index);
+    }
+
+    fn output(&mut self, bytes: &[u8]) {
+        self.observer.output(bytes);
+    }
+
+    fn follows(&self, index: usize) -> Option<usize> {
+        self.predecessors.get(&index).copied()
+    }
+
+    fn judge(&mut self, case: &Case, outcome: &mut Outcome) {
+        self.gates.judge(&case.id, &case.protocol, outcome, self.run);
+    }
+
+    fn finished(&mut self, index: usize, outcome: &Outcome) {
+        self.observer.finished(index, outcome);
+    }
+
+    fn wants_stop(&self) -> bool {
+        self.observer.wants_stop()
+    }
+}
+
+impl Session {
+    pub(super) fn gate_setup(&self) -> Setup {
+        let settings = self.settings();
+        let rule = Rule {
+            sigmas: settings.watch_sigmas,
+            is_plain: settings.watch_plain,
+            window: settings.watch_window,
+        };
+        let (suite, table) = (&self.suite, self.invocation.table());
+        Setup::new(&suite.root, &suite.name, &table, settings.history.as_deref(), rule)
+    }
+
+    /// Fails, before any case has run, if the baseline cannot be read.
+    pub(super) fn gatekeeper(&self, cases: &[Case]) -> Result<Gatekeeper> {
+        let ids: Vec<_> = cases.iter().map(|case| &case.id).collect();
+        let settings = self.settings();
+        let mut gates = Gates::open(self.gate_setup(), &self.run_plan()?, &ids, settings.accept)?;
+        if self.nextest.is_some() || settings.shard.is_some() {
+            gates.expect_other_processes();
+        }
+        Ok(Gatekeeper(gates))
+    }
+
+    /// What fails `synthesis`, if that test is to run: dates that no process could test when they
+    /// ended, and accepted cases that have vanished.
+    pub(super) fn review(&self, plan: &RunPlan, snapshot: &mut Snapshot) -> Vec<String> {
+        let is_selected =
+            self.filter.ignored != Ignored::Only && self.filter.admits(SYNTHESIS, false);
+        if !is_selected || self.settings().shard.is_some() {
+            return Vec::new();
+        }
+        let findings = [self.test_late_dates(plan, snapshot), self.check_vanished(plan, snapshot)];
+        let texts = findings.map(|it| it.unwrap_or_else(|error| Some(format!("{error:#}"))));
+        texts.into_iter().flatten().collect()
+    }
+
+    fn test_late_dates(&self, plan: &RunPlan, snapshot: &mut Snapshot) -> Result<Option<String>> {
+        let untested = snapshot.rows.iter().enumerate().filter(|(_, row)| row.outcome.is_untested);
+        let (places, ids): (Vec<_>, Vec<_>) = untested.map(|(at, row)| (at, &row.case)).unzip();
+        if places.is_empty() {
+            return Ok(None);
+        }
+        let gates = Gates::open(self.gate_setup(), plan, &ids, self.settings().accept)?;
+        tell(&gates.revise(&self.store, snapshot, &places)?);
+        let describe = |row: &Row| {
+            let findings = row.outcome.sheets().filter_map(|sheet| sheet.gate.clone());
+            let findings = findings.reduce(|all, next| format!("{all}\n{next}").into())?;
+            let accept = self.accept_command(&row.case.name());
+            Some(format!("{}: {findings}\nif that is right, accept it: {accept}", row.case))
+        };
+        let tripped: Vec<_> =
+            places.iter().filter_map(|&at| describe(&snapshot.rows[at])).collect();
+        Ok((!tripped.is_empty()).then(|| listed(&tripped)))
+    }
+
+    fn check_vanished(&self, plan: &RunPlan, snapshot: &mut Snapshot) -> Result<Option<String>> {
+        if SELECTORS.iter().any(|&key| self.invocation.explicit.contains_key(key)) {
+            return Ok(None);
+        }
+        let setup = self.gate_setup();
+        let vanished = setup.vanished(plan)?;
+        if vanished.is_empty() {
+            return Ok(None);
+        }
+        let cases = count(vanished.len(), "accepted case");
+        if self.settings().accept {
+            setup.drop_vanished(plan, &vanished)?;
+            tell(&[format!("dropped from the baseline: {cases} that had vanished")]);
+            return Ok(None);
+        }
+        let finding = format!("{cases} vanished from the suite");
+        snapshot.notes.push(format!("{finding}: {}", list(&vanished)));
+        let accept = self.accept_command(SYNTHESIS);
+        Ok(Some(format!(
+            "{finding}:\n{}\nif that is right, accept it: {accept}",
+            listed(&vanished)
+        )))
+    }
+
+    fn accept_command(&self, test: &str) -> String {
+        let mut arguments = vec!["--exact".to_owned(), test.to_owned()];
+        arguments.extend(self.invocation.case_flags());
+        arguments.push("--accept".to_owned());
+        self.command(&arguments)
+    }
+}
+
+fn listed(lines: &[String]) -> String {
+    let (shown, rest) = lines.split_at(lines.len().min(MOST_LISTED));
+    let more = if rest.is_empty() { String::new() } else { format!("\nand {} more", rest.len()) };
+    shown.join("\n") + &more
+}
+
+fn tell(notes: &[String]) {
+    notes.iter().for_each(|note| say(format_args!("note: {note}")));
+}

@@ -27,7 +27,7 @@ To switch off what the file switches on, write --FLAG=false.";
 const PATHS: [&str; 3] = ["out", "junit", "history"];
 
 /// Settings that a command must repeat to run a case again as it ran.
-const SHAPE_A_CASE: [&str; 18] = [
+const SHAPE_A_CASE: [&str; 21] = [
     "challenger",
     "dataset",
     "protocol",
@@ -46,6 +46,9 @@ const SHAPE_A_CASE: [&str; 18] = [
     "wrap",
     "out",
     "history",
+    "watch-sigmas",
+    "watch-plain",
+    "watch-window",
 ];
 
 pub(super) struct Invocation {

@@ -9,6 +9,7 @@ use std::{
 
 use super::{
     closing::Closing,
+    gates::Gatekeeper,
     reporter::{Finding, Reporter, Verdict},
     session::Session,
 };
@@ -26,6 +27,7 @@ pub(super) struct Started {
     run: Run,
     provenance: Arc<Provenance>,
     plan: RunPlan,
+    gates: Gatekeeper,
     /// `None` if the cases run in this process.
     launcher: Option<Launcher>,
 }
@@ -50,13 +52,14 @@ impl Session {
         if settings.profile {
             os::check_profiler()?;
         }
+        let gates = self.gatekeeper(cases)?;
         os::catch_interruptions();
         let (run, provenance, plan) = self.open_run(cases)?;
         let first_seat = self.nextest.as_ref().map_or(0, |nextest| nextest.slot);
         let launch =
             || Launcher::new(settings, self.invocation.libtest.threads(), first_seat, run.dir());
         let launcher = (!settings.in_process && !is_debugged).then(launch).transpose()?;
-        Ok(Started { run, provenance: Arc::new(provenance), plan, launcher })
+        Ok(Started { run, provenance: Arc::new(provenance), plan, gates, launcher })
     }
 
     pub(super) fn run_cases(
@@ -66,7 +69,7 @@ impl Session {
         reporter: &mut Reporter,
         closing: &mut Closing,
     ) -> Result<()> {
-        let Started { run, provenance, plan, launcher } = started;
+        let Started { run, provenance, plan, gates, launcher } = started;
         let (cases, libtest) = (&selection.cases, &self.invocation.libtest);
         let is_exclusive = cases.iter().any(|case| case.protocol.exclusive);
         let has_exclusive = self.plan.catalog.0.iter().any(|grid| grid.protocol.exclusive);
@@ -97,7 +100,7 @@ impl Session {
             streams: job.streams,
             reporter,
         };
-        let executed = job.execute(&mut witness)?;
+        let executed = gates.execute(&job, &mut witness)?;
 
         if self.settings().profile && executed.error.is_none() && os::interruption().is_none() {
             let profiled = Launcher::new(self.settings(), libtest.threads(), 0, run.dir())

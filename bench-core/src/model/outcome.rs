@@ -231,6 +231,11 @@ impl Outcome {
         base.into_iter().chain(&mut self.settings)
     }
 
+    /// Whether a gate has found something, or has yet to test it.
+    pub fn is_flagged(&self) -> bool {
+        self.is_untested || self.sheets().any(|sheet| sheet.gate.is_some())
+    }
+
     /// A cell of one of the [`sheets`](Self::sheets). A setting shares the cells of the base, such
     /// as the time that it took to build an index.
     pub fn cell<'a>(&'a self, sheet: &'a Sheet, name: &str) -> Option<&'a Cell> {

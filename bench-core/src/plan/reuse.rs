@@ -13,14 +13,10 @@ fn by_case(stored: &Snapshot) -> HashMap<&CaseId, &Row> {
     stored.rows.iter().map(|row| (&row.case, row)).collect()
 }
 
-fn tripped_a_gate(row: &Row) -> bool {
-    row.outcome.is_untested || row.outcome.sheets().any(|sheet| sheet.gate.is_some())
-}
-
 /// Keeps the cases whose newest row did not pass, and those that have none.
 pub(crate) fn keep_unpassed(cases: &mut Vec<Case>, stored: &Snapshot) {
     let rows = by_case(stored);
-    let passed = |row: &&Row| row.outcome.status == Status::Passed && !tripped_a_gate(row);
+    let passed = |row: &&Row| row.outcome.status == Status::Passed && !row.outcome.is_flagged();
     cases.retain(|case| !rows.get(&case.id).is_some_and(passed));
 }
 
@@ -48,7 +44,7 @@ pub(crate) fn keep_stale(
         };
         if !row.outcome.status.is_ok() {
             Some(format!("the last status was `{}`", row.outcome.status))
-        } else if tripped_a_gate(row) {
+        } else if row.outcome.is_flagged() {
             Some("a gate has not passed".into())
         } else if row.run.build.fingerprint != fingerprint {
             Some("the build has changed".into())

@@ -25,6 +25,17 @@ pub(super) fn draw(studio: &mut Studio, histories: &[History]) -> Vec<Figure> {
     histories.into_iter().enumerate().filter_map(figure).collect()
 }
 
+/// How far bands are drawn. The first ones are so wide that they would flatten the values.
+fn view(points: &[HistoryPoint]) -> (f64, f64) {
+    let bands = points.iter().filter_map(|point| point.expected).filter(|(low, high)| low < high);
+    let narrowest = bands.min_by(|a, b| (a.1 - a.0).total_cmp(&(b.1 - b.0)));
+    let values = points.iter().map(|point| point.value).filter(|value| value.is_finite());
+    let shown = values.chain(narrowest.into_iter().flat_map(<[f64; 2]>::from));
+    let (low, high) =
+        shown.fold((f64::INFINITY, f64::NEG_INFINITY), |(a, b), x| (a.min(x), b.max(x)));
+    (low - (high - low) / 2.0, high + (high - low) / 2.0)
+}
+
 fn drawing(history: &History) -> Drawing {
     let older = history.points.len().saturating_sub(MOST_POINTS);
     let points = &history.points[older..];
@@ -32,8 +43,11 @@ fn drawing(history: &History) -> Drawing {
     let values = |wanted: fn(&HistoryPoint) -> bool| -> Vec<_> {
         placed().filter(|(_, point)| wanted(point)).map(|(x, point)| (x, point.value)).collect()
     };
+    let (floor, ceiling) = view(points);
+    let is_cut = points.iter().filter_map(|p| p.expected).any(|(a, b)| a < floor || b > ceiling);
     let span = |(x, point): (f64, &HistoryPoint)| {
-        let (low, high) = point.expected.unwrap_or((f64::NAN, f64::NAN));
+        let cut = |(low, high): (f64, f64)| (low.max(floor), high.min(ceiling));
+        let (low, high) = point.expected.map_or((f64::NAN, f64::NAN), cut);
         [[x - 0.5, low, high], [x + 0.5, low, high]]
     };
     let (style, tripped, breaks) = (Style::nth(0), values(|p| p.tripped), values(|p| p.is_break));
@@ -52,6 +66,7 @@ fn drawing(history: &History) -> Drawing {
         title: history.title.clone(),
         caption: vec![
             Some("The band is what each value was expected to stay within.".to_owned()),
+            is_cut.then(|| "The wide bands of a short history are cut off.".to_owned()),
             (older > 0)
                 .then(|| format!("Shows the last {MOST_POINTS} of {}.", history.points.len())),
             (undrawn > 0).then(|| format!("Not finite, and so not drawn: {undrawn}.")),

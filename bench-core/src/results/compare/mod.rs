@@ -203,6 +203,9 @@ pub(crate) fn is_same(a: &Value, b: &Value) -> bool {
 
 /// Any number is better than none.
 pub(crate) fn is_better(old: &Value, new: &Value, direction: Direction) -> Option<bool> {
+    if let (Value::Int(old), Value::Int(new)) = (old, new) {
+        return Some((new > old) == (direction == Direction::Maximize));
+    }
     match [old, new].map(|value| value.as_f64().filter(|number| !number.is_nan())) {
         [Some(old), Some(new)] => Some((new > old) == (direction == Direction::Maximize)),
         [None, None] => None,
