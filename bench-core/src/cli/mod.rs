@@ -10,6 +10,7 @@ mod export;
 mod init;
 mod prune;
 mod rank;
+mod replay;
 mod report;
 mod show;
 mod source;
@@ -45,6 +46,8 @@ enum Command {
     Accept(accept::Args),
     /// Test the numbers that a Jupyter notebook printed against their history
     Watch(watch::Args),
+    /// Run recorded cases again, and list the rows that differ
+    Replay(replay::Args),
     /// Delete the runs that no table needs any more
     Prune(prune::Args),
     /// Add a working suite to a package
@@ -63,6 +66,7 @@ pub fn main() -> ExitCode {
         Command::Export(args) => export::run(args),
         Command::Accept(args) => accept::run(args),
         Command::Watch(args) => watch::run(args),
+        Command::Replay(args) => replay::run(args),
         Command::Prune(args) => prune::run(args),
         Command::Init(args) => init::run(args),
     };

@@ -143,7 +143,9 @@ impl<'a> Runner<'a> {
                 }
                 skip => skip,
             });
-        self.loaded = Some(Loaded { label, value, inputs: self.inputs.collect() });
+        let mut inputs = self.inputs.collect();
+        inputs.iter_mut().for_each(|input| input.of_dataset = true);
+        self.loaded = Some(Loaded { label, value, inputs });
     }
 
     pub fn is_loaded(&self) -> bool {
@@ -197,7 +199,7 @@ impl<'a> Runner<'a> {
             self.leaked += resident().unwrap_or(before).saturating_sub(before);
         }
         for input in self.inputs.collect() {
-            if !inputs.contains(&input) {
+            if !inputs.iter().any(|it| it.path == input.path && it.digest == input.digest) {
                 inputs.push(input);
             }
         }

@@ -29,13 +29,15 @@ pub(super) struct Config {
 }
 
 impl Config {
-    /// Reads the user's file, then the package's.
-    pub fn load(root: &Path, suite: &str) -> Result<Self> {
+    /// The user's file, then the package's.
+    pub fn paths(root: &Path) -> Vec<PathBuf> {
         let user = dirs::config_dir().map(|dir| dir.join("bench-core"));
+        user.into_iter().chain([root.to_owned()]).map(|dir| dir.join("bench.toml")).collect()
+    }
+
+    pub fn load(root: &Path, suite: &str) -> Result<Self> {
         let mut config = Self::default();
-        for path in
-            user.into_iter().chain([root.to_owned()]).map(|dir: PathBuf| dir.join("bench.toml"))
-        {
+        for path in Self::paths(root) {
             let text = match fs::read_to_string(&path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 text => text.with_context(|| format!("cannot read {}", path.display()))?,

@@ -69,7 +69,7 @@ impl Invocation {
         let (mut libtest, flags) = read_flags(suite)?;
         libtest.anchor_paths()?;
         let mut parser = Parser::new();
-        let mut explicit = parser.variables()?;
+        let mut explicit = if libtest.errand { Layer::new() } else { parser.variables()? };
         overlay(&mut explicit, &flags);
         for (key, paths) in explicit.iter_mut().filter(|(key, _)| PATHS.contains(&key.as_str())) {
             for text in paths {
@@ -78,7 +78,11 @@ impl Invocation {
             }
         }
 
-        let config = Config::load(&suite.root, &suite.name)?;
+        let config = if libtest.errand {
+            Config::default()
+        } else {
+            Config::load(&suite.root, &suite.name)?
+        };
         for section in config.defaults.iter().chain(config.constraints.values().flatten()) {
             parser.check(section)?;
         }

@@ -72,6 +72,9 @@ pub(super) struct Libtest {
     /// What `cargo bench` passes.
     #[arg(long, hide = true)]
     pub bench: bool,
+    /// What a replay and `--against` pass to the suite that they build: see `revision::errand`.
+    #[arg(long, hide = true)]
+    pub errand: bool,
     #[command(flatten)]
     _without_effect: WithoutEffect,
 }

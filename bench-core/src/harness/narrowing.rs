@@ -1,5 +1,7 @@
 //! The settings that leave out selected cases because of what happened before.
 
+use std::collections::BTreeMap;
+
 use super::{say, session::Session};
 use crate::{
     Result,
@@ -7,8 +9,21 @@ use crate::{
     provenance,
 };
 
-/// How many reasons `--resume` lists. Each changed file is one.
+/// How many reasons are listed. Each changed file is one.
 const REASONS_SHOWN: usize = 20;
+
+/// Lists how many cases run for each reason.
+pub(super) fn say_reasons(reasons: &BTreeMap<String, usize>) {
+    for (reason, count) in reasons.iter().take(REASONS_SHOWN) {
+        say(format_args!("{count:>8}: {}", crate::model::escape_controls(reason)));
+    }
+    if reasons.len() > REASONS_SHOWN {
+        say(format_args!(
+            "{:>8}: other reasons",
+            reasons.values().skip(REASONS_SHOWN).sum::<usize>()
+        ));
+    }
+}
 
 impl Session {
     pub(super) fn narrow(&mut self, selection: &mut Selection) -> Result<()> {
@@ -50,15 +65,7 @@ impl Session {
                 before - cases.len(),
                 cases.len()
             ));
-            for (reason, count) in reasons.iter().take(REASONS_SHOWN) {
-                say(format_args!("{count:>8}: {}", crate::model::escape_controls(reason)));
-            }
-            if reasons.len() > REASONS_SHOWN {
-                say(format_args!(
-                    "{:>8}: other reasons",
-                    reasons.values().skip(REASONS_SHOWN).sum::<usize>()
-                ));
-            }
+            say_reasons(&reasons);
         }
         Ok(())
     }

@@ -14,6 +14,7 @@ use super::{
     invocation::Invocation,
     nextest::Nextest,
     reporter::{self, Alias, Finding, Reporter, Tests},
+    revisions,
     running::Started,
     say,
 };
@@ -28,7 +29,7 @@ use crate::{
 };
 
 /// What a shell reports for a command that Ctrl-C ended.
-const INTERRUPTED: u8 = 130;
+pub(super) const INTERRUPTED: u8 = 130;
 
 pub(super) struct Session {
     pub suite: Suite,
@@ -41,7 +42,7 @@ pub(super) struct Session {
 
 pub(super) fn run(target: Target) -> Result<ExitCode> {
     let suite = Suite::locate(target);
-    let invocation = Invocation::read(&suite)?;
+    let mut invocation = Invocation::read(&suite)?;
     let root = &suite.root;
     env::set_current_dir(root)
         .with_context(|| format!("cannot enter the package, {}", root.display()))?;
@@ -49,20 +50,24 @@ pub(super) fn run(target: Target) -> Result<ExitCode> {
 
     // Nothing that the user's code prints may get into a list of tests or a stream of JSON.
     let diverted = DivertedOutput::to_stderr()?;
+    let errand = revisions::errand_filter(&mut invocation)?;
     let Invocation { libtest, settings, .. } = &invocation;
     let plan = Plan::build(&settings.overrides(), !libtest.list)?;
     plan.check_has_cases()?;
     let nextest = Nextest::detect(libtest);
-    let filter = libtest.filter(nextest.is_none());
+    let filter = errand.unwrap_or_else(|| libtest.filter(nextest.is_none()));
     let default_out = || root.join(RESULTS_FOLDER).join(&suite.name);
     let store = Store::at(settings.out.as_ref().map_or_else(default_out, |out| root.join(out)));
     let mut session = Session { suite, invocation, nextest, filter, plan, store };
 
     let mut selection = session.plan.select(&session.filter, session.settings())?;
+    session.keep_affected(&mut selection)?;
+    let against = session.plan_comparison(&selection)?;
     session.narrow(&mut selection)?;
     let closers = Closer::select(&session.filter)?;
     if !session.invocation.libtest.list {
-        return session.execute(selection, &closers, diverted);
+        let code = session.execute(selection, &closers, diverted)?;
+        return session.compare(against, code);
     }
     drop(diverted);
     reporter::list(names(&selection, &closers), session.invocation.libtest.format());

@@ -1,6 +1,6 @@
 //! Making a run's folder, and writing what is known before its first row.
 
-use std::{collections::BTreeMap, env, path::Path, thread, time::SystemTime};
+use std::{collections::BTreeMap, env, path::PathBuf, thread, time::SystemTime};
 
 use anyhow::{Context as _, anyhow, ensure};
 
@@ -46,11 +46,17 @@ impl Session {
         Ok((run, provenance, plan))
     }
 
+    /// Where a run writes to, which is therefore no change to the checkout.
+    pub(super) fn outputs(&self) -> Vec<PathBuf> {
+        let chosen =
+            [&self.settings().history, &self.settings().junit].into_iter().flatten().cloned();
+        chosen.chain([self.store.dir().to_owned(), self.suite.baselines()]).collect()
+    }
+
     fn provenance(&self) -> Result<Provenance> {
         let (suite, settings) = (&self.suite, self.settings());
-        let outputs =
-            [Some(self.store.dir()), settings.history.as_deref(), settings.junit.as_deref()];
-        let outputs: Vec<&Path> = outputs.into_iter().flatten().collect();
+        let outputs = self.outputs();
+        let outputs: Vec<_> = outputs.iter().map(PathBuf::as_path).collect();
         let (git, build, context) = thread::scope(|scope| {
             let git = scope.spawn(|| git::describe(&suite.root, &outputs));
             let (build, context) = (provenance::build(suite), context());

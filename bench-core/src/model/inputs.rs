@@ -18,6 +18,9 @@ pub(crate) struct Input {
     pub path: Arc<str>,
     /// What [`digest`] gave when the case ran.
     pub digest: Arc<str>,
+    /// Whether the dataset read it, and not the challenger or the protocol.
+    #[serde(default)]
+    pub of_dataset: bool,
 }
 
 /// Size and time of change; `None` for a path that does not exist.
@@ -67,6 +70,7 @@ impl Hasher {
             Input {
                 path: path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into(),
                 digest: digest.as_deref().unwrap_or("unknown").into(),
+                of_dataset: false,
             }
         };
         let mut inputs: Vec<_> = (tracked.into_iter())

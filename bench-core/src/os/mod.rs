@@ -4,6 +4,7 @@
 
 use std::{collections::BTreeMap, fs::File, io};
 
+mod links;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
@@ -21,6 +22,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub(crate) use links::{create_private_dir, link};
 #[cfg(target_os = "linux")]
 pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]

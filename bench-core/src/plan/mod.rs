@@ -98,6 +98,11 @@ impl Plan {
         self.variants[role as usize].get(label)
     }
 
+    /// Every variant of every item, in no order.
+    pub fn variants(&self) -> impl Iterator<Item = &Variant> {
+        self.variants.iter().flat_map(HashMap::values)
+    }
+
     pub fn check_has_cases(&self) -> Result<()> {
         ensure!(
             self.catalog.len() > 0,

@@ -2,7 +2,8 @@
 
 use std::{
     ffi::OsStr,
-    path::Path,
+    fs,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
@@ -10,26 +11,99 @@ use anyhow::{Context, ensure};
 
 use crate::{Result, model::Git};
 
-/// Runs git in `dir` and returns what it printed, without the last line end.
-pub(crate) fn run(dir: &Path, args: &[impl AsRef<OsStr>]) -> Result<String> {
+/// What git sets for a hook. It would turn a command in any other folder on the user's repository.
+pub(crate) const HOOK_VARIABLES: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
+
+/// Git in `dir`, with no hooks.
+pub(crate) fn command(dir: &Path) -> Command {
     let mut git = Command::new("git");
-    // Without this, `git status` rewrites the user's index.
-    git.arg("--no-optional-locks").args(args).current_dir(dir).stdin(Stdio::null());
+    // Without the first, `git status` rewrites the user's index.
+    git.args(["--no-optional-locks", "-c", "core.hooksPath=/dev/null"]);
+    for variable in HOOK_VARIABLES {
+        git.env_remove(variable);
+    }
+    git.current_dir(dir).stdin(Stdio::null());
+    git
+}
+
+/// Runs a [`command`] and returns what it printed, without the last line end.
+pub(crate) fn finish(git: &mut Command) -> Result<String> {
     let output = git.output().context("cannot run git; install it and put it on the PATH")?;
     let said = |bytes| String::from_utf8_lossy(bytes).trim_end_matches('\n').to_owned();
-    ensure!(output.status.success(), "git failed in {}: {}", dir.display(), said(&output.stderr));
+    let dir = git.get_current_dir().unwrap_or(Path::new(".")).display();
+    ensure!(output.status.success(), "git failed in {dir}: {}", said(&output.stderr));
     Ok(said(&output.stdout))
 }
 
-/// Pathspecs for the whole checkout but for results and baselines, and for what lies in `outputs`.
-pub(crate) fn source_pathspecs(top: &Path, outputs: &[&Path]) -> Vec<String> {
-    let ours =
-        ["bench-results", "baselines"].map(|name| format!(":(top,exclude,glob)**/{name}/*/**"));
-    let chosen = outputs.iter().filter_map(|path| {
-        let below = path.canonicalize().ok()?.strip_prefix(top).ok()?.to_str()?.to_owned();
-        (!below.is_empty()).then(|| format!(":(top,exclude,literal){below}"))
-    });
-    [":/".to_owned()].into_iter().chain(ours).chain(chosen).collect()
+pub(crate) fn run(dir: &Path, args: &[impl AsRef<OsStr>]) -> Result<String> {
+    finish(command(dir).args(args))
+}
+
+/// The records that a command with `-z` prints.
+pub(crate) fn list(dir: &Path, args: &[&str]) -> Result<Vec<String>> {
+    Ok(run(dir, args)?.split_terminator('\0').map(str::to_owned).collect())
+}
+
+/// The top of the checkout that holds `dir`, with links resolved.
+pub(crate) fn top(dir: &Path) -> Result<PathBuf> {
+    Ok(run(dir, &["rev-parse", "--show-toplevel"])?.into())
+}
+
+/// The full hash of the commit that `revision` names.
+pub(crate) fn commit(top: &Path, revision: &str) -> Result<String> {
+    let name = format!("{revision}^{{commit}}");
+    run(top, &["rev-parse", "--quiet", "--verify", "--end-of-options", &name]).ok().with_context(
+        || {
+            format!(
+                "{} has no commit `{revision}`; check the name, or fetch it (a shallow clone, as \
+                 CI makes, needs `git fetch --unshallow`)",
+                top.display()
+            )
+        },
+    )
+}
+
+/// What differs from `HEAD` or is untracked. A new folder counts as one path, unless `every_file`.
+pub(crate) fn uncommitted(top: &Path, every_file: bool) -> Result<Vec<PathBuf>> {
+    let untracked = if every_file { "-uall" } else { "-unormal" };
+    let status =
+        ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none", untracked];
+    // Each path follows two letters and a space.
+    Ok(list(top, &status)?.iter().filter_map(|line| Some(top.join(line.get(3..)?))).collect())
+}
+
+/// The paths that runs write to: results and baselines, and those that settings have chosen.
+pub(crate) struct Outputs(Vec<PathBuf>);
+
+impl Outputs {
+    pub fn with(chosen: &[&Path], root: &Path) -> Self {
+        let root = root.canonicalize().unwrap_or_default();
+        let chosen = chosen.iter().filter_map(|path| path.canonicalize().ok());
+        Self(chosen.filter(|path| !root.starts_with(path)).collect())
+    }
+
+    pub fn hold(&self, path: &Path) -> bool {
+        self.0.iter().any(|output| path.starts_with(output)) || path.ancestors().any(is_of_a_suite)
+    }
+
+    /// As [`hold`](Self::hold), or a folder with nothing else in it.
+    fn fill(&self, path: &Path) -> bool {
+        let is_filled =
+            |mut all: fs::ReadDir| all.all(|it| it.is_ok_and(|it| self.fill(&it.path())));
+        self.hold(path) || (!path.is_symlink() && fs::read_dir(path).is_ok_and(is_filled))
+    }
+}
+
+/// Whether `dir` is a suite's results or baselines. Users keep code under `baselines` too.
+fn is_of_a_suite(dir: &Path) -> bool {
+    let mut names = dir.iter().rev().map(OsStr::to_string_lossy);
+    match (names.next(), names.next().as_deref()) {
+        (_, Some("bench-results")) => true,
+        (Some(suite), Some("baselines")) => (dir.ancestors().nth(2))
+            .is_some_and(|root| super::Suite::declared_in(root).any(|(name, _)| name == suite)),
+        _ => false,
+    }
 }
 
 /// The state of the checkout that holds `root`; `None` without git, a checkout or a commit.
@@ -39,12 +113,11 @@ pub(crate) fn describe(root: &Path, outputs: &[&Path]) -> Option<Git> {
     let (commit, top) = (facts.next()?.to_owned(), Path::new(facts.next()?));
     let package_dir = facts.next().unwrap_or_default().to_owned();
 
-    let mut status =
-        ["status", "--porcelain", "--untracked-files=normal", "--"].map(String::from).to_vec();
-    status.extend(source_pathspecs(top, outputs));
-    let dirty = !run(root, &status).is_ok_and(|changes| changes.is_empty());
+    let outputs = Outputs::with(outputs, root);
+    let is_clean = uncommitted(top, false).is_ok_and(|all| all.iter().all(|it| outputs.fill(it)));
     let remote = run(root, &["config", "--get", "remote.origin.url"]).ok();
-    Some(Git { commit, dirty, remote: remote.as_deref().map(without_credentials), package_dir })
+    let remote = remote.as_deref().map(without_credentials);
+    Some(Git { commit, dirty: !is_clean, remote, package_dir })
 }
 
 /// Drops the user, the password and any query, where tokens are put too.

@@ -37,7 +37,7 @@ pub(crate) fn build(suite: &Suite) -> Result<Build> {
 }
 
 /// Only names and versions: a package's source may be a URL with credentials.
-fn locked_packages(root: &Path) -> Option<Vec<String>> {
+pub(crate) fn locked_packages(root: &Path) -> Option<Vec<String>> {
     #[derive(Deserialize)]
     struct Lock {
         package: Vec<Package>,

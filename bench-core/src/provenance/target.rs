@@ -1,6 +1,9 @@
 //! Which cargo target is running, and where its package is.
 
-use std::{env, fs, path::PathBuf};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 use serde::Deserialize;
 
@@ -48,14 +51,24 @@ impl Suite {
         let root = env::var_os("CARGO_MANIFEST_DIR").filter(|_| is_ours);
         let root = root.map_or_else(|| target.manifest_dir.into(), PathBuf::from);
 
+        let (name, kind) = Self::declared_in(&root)
+            .find(|(name, _)| name.replace('-', "_") == target.crate_name)
+            .unwrap_or_else(|| (target.crate_name.to_owned(), "--test"));
+        Self { target, name, root, kind }
+    }
+
+    /// The name and kind of each target that may be a suite of the package at `root`.
+    pub fn declared_in(root: &Path) -> impl Iterator<Item = (String, &'static str)> + use<> {
         let text = fs::read_to_string(root.join("Cargo.toml")).unwrap_or_default();
         let manifest: Manifest = toml::from_str(&text).unwrap_or_default();
         let tests = manifest.test.into_iter().map(|entry| (entry.name, "--test"));
         let benches = manifest.bench.into_iter().map(|entry| (entry.name, "--bench"));
-        let (name, kind) = (tests.chain(benches))
-            .find(|(name, _)| name.replace('-', "_") == target.crate_name)
-            .unwrap_or_else(|| (target.crate_name.to_owned(), "--test"));
-        Self { target, name, root, kind }
+        tests.chain(benches)
+    }
+
+    /// The folder of what the user commits for it: accepted values and watched history.
+    pub fn baselines(&self) -> PathBuf {
+        self.root.join("baselines").join(&self.name)
     }
 
     /// The arguments that make cargo pick this suite, with its features.

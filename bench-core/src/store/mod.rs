@@ -15,7 +15,7 @@ use std::{
 use anyhow::{Context, ensure};
 
 pub(crate) use journal::Journal;
-pub(crate) use run::{Run, RunPlan, random};
+pub(crate) use run::{Run, RunPlan, new_id as new_run_id, random};
 pub(crate) use table::FreshRun;
 
 use crate::Result;

@@ -128,23 +128,30 @@ impl Run {
     }
 
     pub fn provenance(&self) -> Result<Provenance> {
-        Ok(Provenance { run: self.id().to_owned(), ..self.read_json(PROVENANCE)? })
+        Ok(Provenance {
+            run: self.id().to_owned(),
+            ..Self::provenance_in(&self.dir.join(PROVENANCE))?
+        })
+    }
+
+    /// Reads a run's provenance from a file that may have been copied anywhere.
+    pub fn provenance_in(file: &Path) -> Result<Provenance> {
+        Self::read_json(file)
     }
 
     pub fn plan(&self) -> Result<RunPlan> {
-        self.read_json(PLAN)
+        Self::read_json(&self.dir.join(PLAN))
     }
 
-    fn read_json<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+    fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
         #[derive(Deserialize)]
         struct Version {
             format: u32,
         }
-        let path = self.dir.join(name);
         let cannot_read = || format!("cannot read {}", path.display());
-        let text = fs::read_to_string(&path).with_context(cannot_read)?;
+        let text = fs::read_to_string(path).with_context(cannot_read)?;
         let Version { format } = serde_json::from_str(&text).with_context(cannot_read)?;
-        NewerFormat::check(&path, format)?;
+        NewerFormat::check(path, format)?;
         serde_json::from_str(&text).with_context(cannot_read)
     }
 
@@ -228,7 +235,7 @@ pub(crate) fn random() -> u64 {
 }
 
 /// `20270102-154654-123-9f3c`: UTC to the millisecond, then four random digits.
-pub(super) fn new_id(newest: Option<&str>) -> String {
+pub(crate) fn new_id(newest: Option<&str>) -> String {
     let after_newest = newest.and_then(time_of).map(|time| time + Duration::from_millis(1));
     let time = SystemTime::now().max(after_newest.unwrap_or(SystemTime::UNIX_EPOCH));
     let stamp = humantime::format_rfc3339_millis(time).to_string();

@@ -158,14 +158,17 @@ impl Values {
         self.0[index].held.downcast_ref::<T>().expect("one macro wrote both types").clone()
     }
 
+    /// The files among them.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &DataFile> {
+        self.0.iter().filter_map(|choice| {
+            let optional = || choice.held.downcast_ref::<Option<DataFile>>()?.as_ref();
+            choice.held.downcast_ref::<DataFile>().or_else(optional)
+        })
+    }
+
     /// Declares the files among them as inputs of the running case.
     pub(crate) fn track_files(&self) {
-        for Choice { held, .. } in self.0.iter().map(Rc::as_ref) {
-            let optional = || held.downcast_ref::<Option<DataFile>>()?.as_ref();
-            if let Some(file) = held.downcast_ref::<DataFile>().or_else(optional) {
-                track_input(file);
-            }
-        }
+        self.files().for_each(track_input);
     }
 }
 

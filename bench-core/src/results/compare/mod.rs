@@ -62,6 +62,16 @@ impl Results {
     /// Of a suite's table, the status and all that the cases recorded are compared. Of another
     /// tool's, only the metrics are, if any are named.
     pub fn compare(&self, new: &Self, schema: &Schema) -> Result<Comparison> {
+        self.compare_by(new, schema, is_same)
+    }
+
+    /// As [`compare`](Self::compare), with another idea of which values are the same.
+    pub(crate) fn compare_by(
+        &self,
+        new: &Self,
+        schema: &Schema,
+        is_same: fn(&Value, &Value) -> bool,
+    ) -> Result<Comparison> {
         let negated = [with_losses_negated(self)?, with_losses_negated(new)?];
         let tables = [negated[0].as_ref().unwrap_or(self), negated[1].as_ref().unwrap_or(new)];
         let roles = [
