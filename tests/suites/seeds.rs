@@ -43,7 +43,7 @@ fn listed(file: DataFile) -> Result<Data> {
     Ok(Data(fs::read_to_string(file)?.parse()?))
 }
 
-#[dataset(tags("read"))]
+#[dataset(tags("read"), version(fs::read_to_string("version")?))]
 fn tracked() -> Data {
     track_input("other.txt");
     Data(fs::read("other.txt").map_or(0, |bytes| bytes.len() as u64))

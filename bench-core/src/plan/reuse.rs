@@ -13,6 +13,11 @@ fn by_case(stored: &Snapshot) -> HashMap<&CaseId, &Row> {
     stored.rows.iter().map(|row| (&row.case, row)).collect()
 }
 
+/// What `version(...)` said, which for another program can change while the build does not.
+fn versions(case: &CaseId) -> [Option<&str>; 2] {
+    [&case.challenger, &case.dataset].map(|part| part.as_ref()?.version.as_deref())
+}
+
 /// Keeps the cases whose newest row did not pass, and those that have none.
 pub(crate) fn keep_unpassed(cases: &mut Vec<Case>, stored: &Snapshot) {
     let rows = by_case(stored);
@@ -48,6 +53,8 @@ pub(crate) fn keep_stale(
             Some("a gate has not passed".into())
         } else if row.run.build.fingerprint != fingerprint {
             Some("the build has changed".into())
+        } else if versions(&row.case) != versions(&case.id) {
+            Some("a version has changed".into())
         } else if row.run.limits != limits {
             Some("the limits have changed".into())
         } else {

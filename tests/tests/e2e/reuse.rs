@@ -107,6 +107,8 @@ fn resume_reruns_exactly_what_has_changed_and_says_why() {
     assert_eq!(sandbox.row("read::listed-b")["value"], "3");
     sandbox.write("other.txt", "now here");
     assert_eq!(resume(&sandbox, &[], "1: other.txt has changed"), ["read::tracked"]);
+    sandbox.write("version", "2.0");
+    assert_eq!(resume(&sandbox, &[], "1: a version has changed"), ["read::tracked"]);
 
     assert_eq!(resume(&sandbox, &["--seed=1"], "3: not run yet").len(), 3);
     assert_eq!(resume(&sandbox, &["--timeout=1h"], "3: the limits have changed").len(), 3);
