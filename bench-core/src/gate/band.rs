@@ -53,8 +53,9 @@ impl Rule {
     /// A band for each number of a reading, from at least two `earlier` readings of one length.
     ///
     /// The numbers that vary share the chance of a false alarm (Bonferroni), so a histogram of many
-    /// bins trips no more often than a single number.
-    pub(super) fn bands(self, earlier: &[Vec<f64>]) -> Vec<Band> {
+    /// bins trips no more often than a single number. The first `bins` numbers are of one kind: one
+    /// that has not varied yet, as a sparse bin often has not, takes the least spread of the others.
+    pub(super) fn bands(self, earlier: &[Vec<f64>], bins: usize) -> Vec<Band> {
         let count = earlier.len() as f64;
         let moments = |at: usize| {
             // Measured from the first value, a constant history has no spread at all.
@@ -65,7 +66,10 @@ impl Rule {
             let squares = offsets().map(|offset| (offset - mean).powi(2)).sum::<f64>();
             (origin + mean, (squares / (count - 1.0)).sqrt())
         };
-        let moments: Vec<_> = (0..earlier[0].len()).map(moments).collect();
+        let mut moments: Vec<_> = (0..earlier[0].len()).map(moments).collect();
+        let spreads = moments[..bins].iter().map(|&(_, deviation)| deviation);
+        let least = spreads.filter(|&deviation| deviation > 0.0).reduce(f64::min).unwrap_or(0.0);
+        moments[..bins].iter_mut().for_each(|(_, deviation)| *deviation = deviation.max(least));
         let varying = moments.iter().filter(|&&(_, deviation)| deviation > 0.0).count();
         let multiple = self.multiple(count, varying.max(1));
         let band = |(mean, deviation)| Band { mean, half_width: deviation * multiple };
@@ -126,7 +130,7 @@ mod tests {
             || (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (std::f64::consts::TAU * rng.f64()).cos();
         let mut reading = || (0..length).map(|_| normal()).collect::<Vec<_>>();
         let mut trips = |_: &usize| {
-            let bands = rule.bands(&(0..count).map(|_| reading()).collect::<Vec<_>>());
+            let bands = rule.bands(&(0..count).map(|_| reading()).collect::<Vec<_>>(), length);
             bands.iter().zip(reading()).any(|(band, value)| band.distance(value) > 1.0)
         };
         (0..TRIALS).filter(&mut trips).count() as f64 / TRIALS as f64
@@ -144,8 +148,30 @@ mod tests {
     }
 
     #[test]
+    fn sparse_bins_raise_few_alarms_and_a_shifted_histogram_is_caught() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut histogram = |shift: f64| {
+            let mut counts = vec![0.0; 20];
+            for _ in 0..200 {
+                counts[(shift + (0..4).map(|_| rng.f64() * 4.0).sum::<f64>()) as usize] += 1.0;
+            }
+            counts
+        };
+        let mut alarms = |count: usize, shift: f64| {
+            let mut trips = |_: &usize| {
+                let earlier: Vec<_> = (0..count).map(|_| histogram(0.0)).collect();
+                let bands = Rule::default().bands(&earlier, 20);
+                bands.iter().zip(histogram(shift)).any(|(band, value)| band.distance(value) > 1.0)
+            };
+            (0..100).filter(&mut trips).count()
+        };
+        let counts = [alarms(2, 0.0), alarms(4, 0.0), alarms(10, 0.0), alarms(10, 3.0)];
+        assert!(counts[..3].iter().all(|&count| count <= 4) && counts[3] >= 95, "{counts:?}");
+    }
+
+    #[test]
     fn a_constant_history_allows_only_rounding_noise() {
-        let band = Rule::default().bands(&vec![vec![0.3]; 3])[0];
+        let band = Rule::default().bands(&vec![vec![0.3]; 3], 1)[0];
         assert!(band.distance(0.3) <= 1.0 && band.distance(0.1 + 0.2) <= 1.0);
         assert!(band.distance(0.3 + 1e-9) > 1.0);
     }

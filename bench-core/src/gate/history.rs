@@ -285,7 +285,11 @@ impl Log {
 pub(super) fn bands(reading: &Reading, earlier: &[&Entry], rule: Rule) -> Option<Vec<Band>> {
     let alike = earlier.iter().filter(|entry| entry.value.has_shape_of(reading));
     let numbers: Vec<_> = alike.map(|entry| entry.value.numbers()).collect();
-    (numbers.len() >= 2).then(|| rule.bands(&numbers))
+    let bins = match reading {
+        Reading::Number(_) => 1,
+        Reading::List(bins) | Reading::Series { y: bins, .. } => bins.len(),
+    };
+    (numbers.len() >= 2).then(|| rule.bands(&numbers, bins))
 }
 
 pub(super) fn test(reading: &Reading, earlier: &[&Entry], rule: Rule) -> Verdict {

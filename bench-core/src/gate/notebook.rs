@@ -162,9 +162,11 @@ fn labelled_numbers(text: &str) -> Result<Vec<(String, Vec<f64>)>> {
         for piece in line.split_inclusive(is_separator) {
             rest = &rest[piece.len()..];
             let token = piece.trim_end_matches(is_separator);
-            // As in `fold 2: 0.93`.
-            if let Some(index) = token.strip_suffix(':').filter(|it| it.parse::<u32>().is_ok()) {
-                words.push(index);
+            // As in `fold 2: 0.93`, and in the quartiles of pandas's `describe`.
+            let is_row_name = piece.len() + rest.len() == line.len() && rest.starts_with(' ');
+            let index = token.strip_suffix(|c| c == ':' || (c == '%' && is_row_name));
+            if index.is_some_and(|index| index.parse::<u32>().is_ok()) {
+                words.push(token.trim_end_matches(':'));
                 continue;
             }
             // `loss:0.5` has two parts, and `12:30:00` is no number.
@@ -237,6 +239,7 @@ mod tests {
                 r#"[("fold 0 auc", [0.5]), ("fold 1 auc", [0.6])]"#,
             ),
             ("loss 3 acc 0.1\nloss 2 acc 0.4", r#"[("loss", [3.0, 2.0]), ("acc", [0.1, 0.4])]"#),
+            ("min   -2.5\n25%   -0.5\n93%", r#"[("min", [-2.5]), ("25%", [-0.5, 93.0])]"#),
             ("bins [1,2]", r#"[("bins", [1.0, 2.0])]"#),
         ] {
             assert_eq!(format!("{:?}", labelled_numbers(printed).unwrap()), expected);
