@@ -19,13 +19,13 @@ const MOST_LISTED: usize = 20;
 /// The settings by which a user asks for a part of the suite, and for no word on the rest.
 const SELECTORS: [&str; 5] = ["challenger", "dataset", "protocol", "tag", "skip-tag"];
 
-/// The gates, ready for the cases of a job.
-pub(super) struct Gatekeeper(Gates);
+/// The gates, ready for the cases of a job; none on the other side of a replay or `--against`.
+pub(super) struct Gatekeeper(Option<Gates>);
 
 impl Gatekeeper {
     /// As [`Job::execute`], with each outcome judged before it is journaled.
     pub fn execute(self, job: &Job, observer: &mut dyn Observer) -> Result<Executed> {
-        let Self(gates) = self;
+        let Self(Some(gates)) = self else { return job.execute(observer) };
         let watching =
             || job.cases.iter().enumerate().filter(|(_, it)| !it.protocol.watched.is_empty());
         let predecessors = gates.timelines().predecessors(watching().map(|(at, it)| (at, &it.id)));
@@ -90,13 +90,16 @@ impl Session {
 
     /// Fails, before any case has run, if the baseline cannot be read.
     pub(super) fn gatekeeper(&self, cases: &[Case]) -> Result<Gatekeeper> {
+        if self.invocation.libtest.errand {
+            return Ok(Gatekeeper(None));
+        }
         let ids: Vec<_> = cases.iter().map(|case| &case.id).collect();
         let settings = self.settings();
         let mut gates = Gates::open(self.gate_setup(), &self.run_plan()?, &ids, settings.accept)?;
         if self.nextest.is_some() || settings.shard.is_some() {
             gates.expect_other_processes();
         }
-        Ok(Gatekeeper(gates))
+        Ok(Gatekeeper(Some(gates)))
     }
 
     /// What fails `synthesis`, if that test is to run: dates that no process could test when they
