@@ -67,7 +67,7 @@ mod revision;
 mod store;
 mod suite;
 
-pub use anyhow::{Error, Result, anyhow, bail, ensure};
+pub use ::anyhow::{self, Error, Result, anyhow, bail, ensure};
 /// It is built afresh for each case, and matches the protocols that take `&mut T`, where `T` is
 /// what it returns. Its options are `name`, `tags`, `ignore`, `timeout`, `only`, `average`,
 /// `version` and `sources`.

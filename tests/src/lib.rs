@@ -55,3 +55,24 @@ pub fn is_alive(pid: u32) -> bool {
         std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output();
     state.expect("ps runs").stdout.trim_ascii().first().is_some_and(|&state| state != b'Z')
 }
+
+/// Compiles the code in the README and the manual.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../", $path))]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme: "README.md",
+        data: "docs/data.md",
+        gates: "docs/gates.md",
+        programs: "docs/programs.md",
+        report: "docs/report.md",
+        results: "docs/results.md",
+        writing: "docs/writing.md",
+    }
+}

@@ -11,7 +11,7 @@ use anyhow::Context;
 use super::{rank, show::Selection, source::Input, tell, write_out};
 use crate::{
     Result,
-    results::{Format, Markup, Results, Schema, replace_file, wording::count},
+    results::{Format, Markup, Results, Schema, wording::count},
 };
 
 #[derive(clap::Args)]
@@ -50,7 +50,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         _ => table.write(format, out),
     };
     match &args.output {
-        Some(path) => replace_file(path, |mut file| write(&mut file))?,
+        Some(path) => crate::os::replace_with(path, write)?,
         None => write_out(write)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -21,6 +21,7 @@ use crate::{exec, provenance::Target};
 /// What libtest exits with when anything fails.
 const FAILURE: u8 = 101;
 
+/// What `main!()` calls.
 pub fn main(target: Target) -> ExitCode {
     if env::args_os().nth(1).is_some_and(|argument| argument == exec::WORKER_FLAG) {
         return exec::serve();

@@ -9,21 +9,12 @@ use crate::{
     Result,
     model::{Row, Status},
     plan::{Filter, SYNTHESIS},
+    store::NEXTEST_CONFIGURATION as CONFIGURATION,
     store::Run,
 };
 
 /// How long `synthesis` gives the processes that started with it to show themselves.
 const GRACE: Duration = Duration::from_millis(300);
-
-const CONFIGURATION: &str = "\
-[profile.default]
-fail-fast = false
-
-[[profile.default.overrides]]
-filter = 'test(/^synthesis($|::)/)'
-priority = -100
-threads-required = \"num-test-threads\"
-success-output = \"final\"";
 
 pub(super) struct Nextest {
     /// What all the processes of one run of one suite share.

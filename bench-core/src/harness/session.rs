@@ -52,9 +52,11 @@ pub(super) fn run(target: Target) -> Result<ExitCode> {
     let diverted = DivertedOutput::to_stderr()?;
     let errand = revisions::errand_filter(&mut invocation)?;
     let Invocation { libtest, settings, .. } = &invocation;
-    let plan = Plan::build(&settings.overrides(), !libtest.list)?;
-    plan.check_has_cases()?;
     let nextest = Nextest::detect(libtest);
+    // A version may start another program. Of nextest's processes, only the first stores them.
+    let needs_versions = settings.resume || (!libtest.list && nextest.is_none());
+    let plan = Plan::build(&settings.overrides(), needs_versions)?;
+    plan.check_has_cases()?;
     let filter = errand.unwrap_or_else(|| libtest.filter(nextest.is_none()));
     let default_out = || root.join(RESULTS_FOLDER).join(&suite.name);
     let store = Store::at(settings.out.as_ref().map_or_else(default_out, |out| root.join(out)));

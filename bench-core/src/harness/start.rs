@@ -8,7 +8,7 @@ use super::session::Session;
 use crate::{
     Result,
     model::{Provenance, Value},
-    plan::{Case, catch_panic},
+    plan::{Case, Plan, catch_panic},
     provenance::{self, git},
     store::{Run, RunPlan},
     suite::Context,
@@ -20,6 +20,7 @@ impl Session {
         if let Some(nextest) = &self.nextest {
             let run = self.store.join_run(&nextest.run_key, |run| {
                 self.store.check_owner(&self.suite.name)?;
+                let catalog = Plan::build(&self.settings().overrides(), true)?.catalog;
                 run.begin(
                     // This process's arguments name one case, and say nothing of the run.
                     &Provenance {
@@ -27,7 +28,7 @@ impl Session {
                         command_line: Vec::new(),
                         ..self.provenance()?
                     },
-                    &self.run_plan()?,
+                    &RunPlan { catalog, ..self.run_plan()? },
                 )
             })?;
             let provenance = Provenance {

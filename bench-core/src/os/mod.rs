@@ -4,6 +4,7 @@
 
 use std::{collections::BTreeMap, fs::File, io};
 
+mod files;
 mod links;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -22,6 +23,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub(crate) use files::*;
 pub(crate) use links::{create_private_dir, link};
 #[cfg(target_os = "linux")]
 pub(crate) use linux::*;

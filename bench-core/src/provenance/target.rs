@@ -10,6 +10,7 @@ use serde::Deserialize;
 use crate::os;
 
 /// What `main!()` saw when the suite was compiled.
+#[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct Target {
     pub package: &'static str,

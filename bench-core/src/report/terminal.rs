@@ -41,7 +41,7 @@ pub(super) fn summary(overview: &Overview) -> String {
 fn totals(overview: &Overview) -> String {
     let mut text = format!("{}: {}", escape_controls(&overview.title()), overview.size());
     for (status, cases) in &overview.statuses {
-        text += &format!(", {cases} {status}");
+        text += &format!(", {} {status}", crate::results::wording::thousands(*cases));
     }
     if overview.gated > 0 {
         text += &format!("; {} tripped a gate", overview.gated);

@@ -24,6 +24,6 @@ pub use schema::Schema;
 pub use table::{Results, Row};
 
 pub(crate) use compare::{is_better, is_same};
-pub(crate) use format::{Markup, replace_file, write_csv};
+pub(crate) use format::{Markup, write_csv};
 pub(crate) use layout::{Field, Layout};
 pub(crate) use rank::{leaderboards, scoreboards};

@@ -4,11 +4,16 @@ use std::fmt::Display;
 
 /// `1 dataset`, `2,000 datasets`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", thousands(number), if number == 1 { "" } else { "s" })
+}
+
+/// `2,000`.
+pub(crate) fn thousands(number: usize) -> String {
     let mut digits = number.to_string();
     for at in (1..digits.len()).rev().skip(2).step_by(3) {
         digits.insert(at, ',');
     }
-    format!("{digits} {noun}{}", if number == 1 { "" } else { "s" })
+    digits
 }
 
 /// `a`, `a and b`, `a, b and c`; past four names, `a, b, c and 7 others`.

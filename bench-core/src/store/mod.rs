@@ -8,17 +8,19 @@ mod table;
 
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Write},
+    io,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, ensure};
 
 pub(crate) use journal::Journal;
+pub(crate) use nextest::NEXTEST_CONFIGURATION;
 pub(crate) use run::{Run, RunPlan, new_id as new_run_id, random};
 pub(crate) use table::FreshRun;
 
 use crate::Result;
+pub(crate) use crate::os::{replace_file, replace_with};
 
 /// The version of everything in a run's folder. A change that an older release would misread
 /// raises it, and comes with a way to read the older runs.
@@ -130,29 +132,6 @@ fn entries(dir: &Path) -> Result<Vec<String>> {
 
 pub(crate) fn create_dir(dir: &Path) -> Result<()> {
     fs::create_dir_all(dir).with_context(|| format!("cannot make {}", dir.display()))
-}
-
-/// Writes a file so that a reader sees the old content or the new, never a part.
-pub(crate) fn replace_with(
-    path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
-    let attempt = || -> Result<()> {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        // Created here, since tempfile's own files are private to their owner.
-        let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        let mut out = BufWriter::with_capacity(1 << 16, draft);
-        fill(&mut out)?;
-        let draft = out.into_inner().map_err(|error| error.into_error())?;
-        draft.persist(path).map_err(|failure| failure.error)?;
-        Ok(())
-    };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// As [`replace_with`], for content that is at hand.
-pub(crate) fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
-    replace_with(path, |out| Ok(out.write_all(content)?))
 }
 
 /// A file from a later release, which this one must not take for a damaged one.

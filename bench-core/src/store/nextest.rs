@@ -13,6 +13,9 @@ use crate::{
     model::{CaseId, Outcome, file_stem},
 };
 
+/// The `.config/nextest.toml` that holds `synthesis` back until the run has all its rows.
+pub(crate) const NEXTEST_CONFIGURATION: &str = include_str!("nextest.toml");
+
 impl Store {
     /// The run that goes by `key`, if a process has started it.
     pub fn shared_run(&self, key: &str) -> Option<Run> {

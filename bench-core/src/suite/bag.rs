@@ -172,7 +172,7 @@ impl Bag {
     /// was recorded outside any setting. Calls chain: `bag.setting("a", 1).setting("b", 2)`.
     #[must_use = "record in the bag that this returns"]
     pub fn setting(&self, key: &str, value: impl Display + 'static) -> Bag {
-        let (param, _) = parameter::describe(key, &value, value.to_string());
+        let param = parameter::describe(key, &value, value.to_string()).0;
         let sheet = self.recording().open_setting(self.sheet, param);
         Self { shared: self.shared.clone(), sheet }
     }

@@ -3,10 +3,13 @@
 mod bag;
 mod files;
 mod measure;
+#[doc(hidden)]
 mod parameter;
 pub mod program;
 mod recording;
+#[doc(hidden)]
 mod registry;
+#[doc(hidden)]
 mod view;
 
 pub use bag::{Bag, Floats, Recordable};

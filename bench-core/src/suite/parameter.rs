@@ -64,31 +64,34 @@ pub fn values<T, I: IntoIterator<Item: ValueFor<T>>>(values: I) -> Result<Vec<T>
     label = "implement `Clone` and `Display` for it: its text goes into the name of the case"
 )]
 pub trait ParameterType<Form>: Clone + 'static {
-    fn describe(&self, key: &str) -> (Param, String);
+    fn describe(&self, key: &str) -> Described;
 }
+
+/// A value as the table has it, and as `--param` names it.
+pub struct Described(pub(super) Param, String);
 
 pub struct Plain;
 pub struct Optional;
 
 #[diagnostic::do_not_recommend]
 impl<T: Clone + Display + 'static> ParameterType<Plain> for T {
-    fn describe(&self, key: &str) -> (Param, String) {
+    fn describe(&self, key: &str) -> Described {
         describe(key, self, self.to_string())
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Clone + Display + 'static> ParameterType<Optional> for Option<T> {
-    fn describe(&self, key: &str) -> (Param, String) {
+    fn describe(&self, key: &str) -> Described {
         match self {
             Some(value) => describe(key, value, value.to_string()),
-            None => (Param::new(key, Value::Missing, NONE), NONE.to_owned()),
+            None => Described(Param::new(key, Value::Missing, NONE), NONE.to_owned()),
         }
     }
 }
 
 /// Numbers and booleans keep their type in the table, and a file has its own kind of name.
-pub(super) fn describe(key: &str, value: &dyn Any, text: String) -> (Param, String) {
+pub(super) fn describe(key: &str, value: &dyn Any, text: String) -> Described {
     macro_rules! is_one_of {
         ($($ty:ty),*) => { $(value.is::<$ty>())||* };
     }
@@ -103,9 +106,9 @@ pub(super) fn describe(key: &str, value: &dyn Any, text: String) -> (Param, Stri
     match value.downcast_ref::<DataFile>() {
         Some(file) => {
             param.suffix = format!("-{}", escape_controls(file.name()));
-            (param, file.name().to_owned())
+            Described(param, file.name().to_owned())
         }
-        None => (param, text),
+        None => Described(param, text),
     }
 }
 
@@ -119,7 +122,7 @@ pub(crate) struct Choice {
 
 impl Choice {
     fn new<T: ParameterType<Form>, Form>(key: &str, value: T) -> Self {
-        let (param, text) = value.describe(key);
+        let Described(param, text) = value.describe(key);
         Self { held: Box::new(value), param, text }
     }
 }

@@ -129,3 +129,17 @@ fn many_datasets_take_the_normal_approximation() {
     assert_eq!((pair.exact, pair.w_minus), (false, 16980.0));
     assert!((pair.p / 1.985301423991e-04 - 1.0).abs() < 1e-8, "{}", pair.p);
 }
+
+#[test]
+fn a_dataset_that_every_challenger_skipped_is_left_out() {
+    let columns = [
+        ("challenger", ["a", "b", "a", "b"].map(Value::from)),
+        ("dataset", ["easy", "easy", "empty", "empty"].map(Value::from)),
+        ("status", ["passed", "passed", "skipped", "skipped"].map(Value::from)),
+        ("loss", [Some(1.0), Some(2.0), None, None].map(Value::from)),
+    ];
+    let table = Results::from_columns(columns.map(|(name, values)| (name, values.to_vec())));
+    let board = table.unwrap().rank(&Schema::new().minimize("loss")).unwrap().remove(0);
+    assert_eq!(board.standing("a").unwrap().mean_rank, 1.0);
+    assert!(board.verdict().ends_with("1 dataset that every challenger skipped is left out."));
+}

@@ -13,10 +13,9 @@ use super::{
     cargo::{Package, Workspace},
     print, tell,
 };
-use crate::{Result, results::replace_file};
+use crate::{Result, os::replace_file, store::NEXTEST_CONFIGURATION as NEXTEST};
 
 const STARTER: &str = include_str!("starter.rs");
-const NEXTEST: &str = include_str!("nextest.toml");
 const CRATE: &str = env!("CARGO_PKG_NAME");
 
 #[derive(clap::Args)]
@@ -65,7 +64,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     })?;
 
     create(&starter, STARTER)?;
-    replace_file(&package.manifest_path, |mut file| Ok(file.write_all(manifest.as_bytes())?))?;
+    replace_file(&package.manifest_path, manifest.as_bytes())?;
     print(format!("extended {}", package.manifest_path.display()))?;
     let nextest = workspace.root.join(".config").join("nextest.toml");
     if !nextest.try_exists()? {

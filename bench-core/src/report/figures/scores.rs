@@ -84,7 +84,7 @@ fn heat_map(board: &Leaderboard) -> Drawing {
         caption: vec![
             Some("The shade is the challenger's rank on that dataset.".to_owned()),
             (board.ranked.len() < board.datasets.len())
-                .then(|| "A dataset with cases not yet run has none.".to_owned()),
+                .then(|| "A dataset that is left out of the ranks has none.".to_owned()),
             first_of(order.len(), total, "challenger"),
             first_of(datasets.len(), board.datasets.len(), "dataset"),
         ],

@@ -10,7 +10,7 @@ mod parquet;
 mod standings;
 
 use std::{
-    fs::{self, File},
+    fs,
     io::{BufWriter, Write},
     path::Path,
 };
@@ -87,7 +87,7 @@ impl Results {
     /// earlier file is replaced only once the new one is whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let format = Format::of(&path)?;
-        replace_file(path.as_ref(), |out| self.write(format, out))
+        crate::os::replace_with(path.as_ref(), |out| self.write(format, out))
     }
 
     /// Writes the table in a format.
@@ -103,28 +103,6 @@ impl Results {
         }
         Ok(out.flush()?)
     }
-}
-
-/// Lets `write` fill a new file, which then takes the place of `path` in one step.
-pub(crate) fn replace_file(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
-    let replace = || {
-        // A link is written through, and so is a device such as standard output.
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let earlier = fs::metadata(&path).ok();
-        if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-            return write(&File::create(&path)?);
-        }
-        let folder = path.parent().context("it names no file")?;
-        fs::create_dir_all(folder)?;
-        let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        write(draft.as_file())?;
-        if let Some(earlier) = earlier {
-            draft.as_file().set_permissions(earlier.permissions())?;
-        }
-        draft.persist(&path)?;
-        Ok(())
-    };
-    replace().with_context(|| format!("cannot write {}", path.display()))
 }
 
 #[cfg(not(feature = "parquet"))]

@@ -85,7 +85,8 @@ pub struct Leaderboard {
     pub datasets: Vec<Arc<str>>,
     /// The challengers that are left out because they have no value anywhere.
     pub absent: Vec<Arc<str>>,
-    /// The indices of the datasets that the ranks cover: those with no case still to run.
+    /// The indices of the datasets that the ranks cover: those with no case still to run, and
+    /// that not every challenger skipped.
     pub ranked: Vec<usize>,
     /// Whether the metric comes from a clock or the machine.
     pub timing: bool,
@@ -100,6 +101,8 @@ pub struct Leaderboard {
     doubled_ranks: Vec<u32>,
     ties: f64,
     oversized: bool,
+    /// How many datasets are left out because they say nothing about any challenger.
+    skipped_by_all: usize,
     resamples: OnceLock<Vec<u8>>,
     critical_difference: OnceLock<Option<f64>>,
 }
@@ -124,12 +127,18 @@ impl Leaderboard {
             doubled_ranks: Vec::new(),
             ties: metric.ties.unwrap_or(0.0),
             oversized: of.oversized,
+            skipped_by_all: 0,
             resamples: OnceLock::new(),
             critical_difference: OnceLock::new(),
         }
     }
 
-    fn rank_on(&mut self, datasets: Vec<usize>) {
+    fn rank_on(&mut self, mut datasets: Vec<usize>) {
+        let complete = datasets.len();
+        let is_skipped =
+            |dataset| (0..self.challengers.len()).all(|c| self.score(c, dataset) == Score::Skipped);
+        datasets.retain(|&dataset| !is_skipped(dataset));
+        self.skipped_by_all = complete - datasets.len();
         if !(self.unoptimized || self.challengers.is_empty() || datasets.is_empty()) {
             self.ranked = datasets;
             self.assign_ranks();

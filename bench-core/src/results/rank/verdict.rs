@@ -51,10 +51,15 @@ impl Leaderboard {
     /// The result in one plain sentence, which also says what was left out.
     pub fn verdict(&self) -> String {
         let mut sentence = self.finding();
-        let unfinished = self.datasets.len() - self.ranked.len();
-        if unfinished > 0 && !self.ranked.is_empty() {
-            let (datasets, are) = (count(unfinished, "dataset"), be(unfinished));
-            sentence += &format!("; {datasets} with cases not yet run {are} left out");
+        let unfinished = self.datasets.len() - self.ranked.len() - self.skipped_by_all;
+        for (left_out, which) in [
+            (unfinished, "with cases not yet run"),
+            (self.skipped_by_all, "that every challenger skipped"),
+        ] {
+            if left_out > 0 && !self.ranked.is_empty() {
+                let (datasets, are) = (count(left_out, "dataset"), be(left_out));
+                sentence += &format!("; {datasets} {which} {are} left out");
+            }
         }
         if !self.absent.is_empty() && !self.challengers.is_empty() {
             let (names, are) = (list(&self.absent), be(self.absent.len()));
@@ -120,6 +125,8 @@ impl Leaderboard {
             "no case has a value for it"
         } else if self.unoptimized {
             "it was measured in an unoptimised build, so run `cargo bench` to rank it"
+        } else if self.skipped_by_all > 0 {
+            "every dataset was skipped, or has cases not yet run"
         } else {
             "every dataset has cases not yet run"
         }
