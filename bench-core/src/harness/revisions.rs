@@ -117,7 +117,9 @@ impl Session {
             is_current && cases.contains(&row.case)
         });
         if today.rows.is_empty() {
-            say("--against: no case has run, so there is nothing to compare");
+            let message = "--against: no case has run, so there is nothing to compare";
+            say(message);
+            append_to_step_summary(&format!("\n{message}\n"))?;
             return Ok(code);
         }
         let left_out = cases.len() - today.rows.len();
@@ -143,15 +145,20 @@ impl Session {
             true => say(text),
             false => drop(writeln!(io::stdout(), "{text}")),
         }
-        if let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
-            let summary = File::options().append(true).create(true).open(&path);
-            (summary.and_then(|mut it| it.write_all(findings.render(Markup::Markdown).as_bytes())))
-                .with_context(|| format!("cannot write GITHUB_STEP_SUMMARY, {}", path.display()))?;
-        }
-        if self.settings().fail_on_move && !findings.comparison.is_unchanged() {
+        append_to_step_summary(&findings.render(Markup::Markdown))?;
+        if self.settings().fail_on_move && findings.has_moved {
             say("error: --fail-on-move: the results have moved");
             return Ok(ExitCode::from(FAILURE));
         }
         Ok(code)
     }
+}
+
+fn append_to_step_summary(markdown: &str) -> Result<()> {
+    let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
+        return Ok(());
+    };
+    let summary = File::options().append(true).create(true).open(&path);
+    (summary.and_then(|mut summary| summary.write_all(markdown.as_bytes())))
+        .with_context(|| format!("cannot write GITHUB_STEP_SUMMARY, {}", path.display()))
 }

@@ -52,15 +52,42 @@ pub(crate) struct Workspace {
 #[derive(Deserialize)]
 pub(crate) struct Package {
     pub name: String,
+    pub edition: String,
     pub manifest_path: PathBuf,
+    pub dependencies: Vec<Dependency>,
+    pub targets: Vec<Target>,
     pub features: BTreeMap<String, Vec<String>>,
 }
 
+#[derive(Deserialize)]
+pub(crate) struct Dependency {
+    pub name: String,
+    /// `dev` or `build`; absent for a normal dependency.
+    pub kind: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Target {
+    pub name: String,
+    pub kind: Vec<String>,
+}
+
 impl Workspace {
+    pub fn current() -> Result<Self> {
+        Self::around(&env::current_dir()?)
+    }
+
     /// The workspace around `dir`. Nothing is resolved, fetched or built.
     pub fn around(dir: &Path) -> Result<Self> {
         let json = output(command(dir).args(["metadata", "--no-deps", "--format-version", "1"]))?;
         serde_json::from_str(&json).context("cannot read `cargo metadata`")
+    }
+
+    /// The innermost package that holds the current folder.
+    pub fn package_here(&self) -> Option<&Package> {
+        let here = env::current_dir().ok()?;
+        let around = self.packages.iter().filter(|package| here.starts_with(package.root()));
+        around.max_by_key(|package| package.root().components().count())
     }
 
     pub fn package(&self, name: &str) -> Result<&Package> {

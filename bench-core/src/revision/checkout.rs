@@ -173,7 +173,10 @@ fn lend_untracked(source: &Path, dest: &Path) -> Result<()> {
                 let manifest = dir.join("Cargo.toml");
                 source.join(&manifest).exists() && !dest.join(&manifest).exists()
             };
-            let is_barred = |dir: &Path| is_new_package(dir) || dest.join(dir).is_symlink();
+            let is_barred = |dir: &Path| {
+                is_new_package(dir)
+                    || fs::symlink_metadata(dest.join(dir)).is_ok_and(|it| !it.is_dir())
+            };
             if !path.ancestors().skip(1).any(is_barred) {
                 lend(&source.join(path), &dest.join(path), takes_code)
                     .with_context(|| format!("cannot link {}", source.join(path).display()))?;
@@ -188,7 +191,7 @@ fn lend(original: &Path, twin: &Path, takes_code: bool) -> io::Result<()> {
     let is_lock = original.ends_with("Cargo.lock");
     let is_code = |path: &Path| is_rust(path) || shapes_the_build(path);
     let children = || fs::read_dir(original).into_iter().flatten().flatten();
-    let meta = fs::symlink_metadata(original)?;
+    let Ok(meta) = fs::symlink_metadata(original) else { return Ok(()) };
     if let Ok(present) = fs::symlink_metadata(twin) {
         return match present.is_dir() && meta.is_dir() {
             true => children()
@@ -200,8 +203,6 @@ fn lend(original: &Path, twin: &Path, takes_code: bool) -> io::Result<()> {
         return Ok(());
     }
     fs::create_dir_all(twin.parent().unwrap_or(twin))?;
-    match is_lock || (meta.is_file() && meta.len() <= COPIED_BYTES) {
-        true => fs::copy(original, twin).map(drop),
-        false => os::link(original, twin),
-    }
+    let is_small = is_lock || (meta.is_file() && meta.len() <= COPIED_BYTES);
+    if is_small && fs::copy(original, twin).is_ok() { Ok(()) } else { os::link(original, twin) }
 }

@@ -1,11 +1,12 @@
 //! Running another commit, for replays and `--against`, and what the changes since one can affect.
 
 mod against;
-mod cargo;
+pub(crate) mod cargo;
 mod changes;
 mod checkout;
 pub(crate) mod errand;
 mod paired;
+mod reach;
 mod replay;
 mod side;
 mod since;

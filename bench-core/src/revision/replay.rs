@@ -120,7 +120,14 @@ impl Replay {
         }
         let commit = git::commit(&git::top(home)?, revision)?;
         announce(format_args!("Replaying {} at {commit:.12}", run.run));
-        Side::at(&commit, home, run).with_context(|| format!("at {commit:.12}"))
+        let side = Side::at(&commit, home, run).with_context(|| format!("at {commit:.12}"))?;
+        // Data that git did not keep then may have been committed since.
+        for (path, digest) in &run.inputs {
+            if digest != "absent" && !side.root.join(path).exists() {
+                side.adopt(&home.join(path))?;
+            }
+        }
+        Ok(side)
     }
 
     /// What can be seen to differ before anything is built.

@@ -12,7 +12,9 @@ use super::{
     BUILD_FILES,
     cargo::{self, Workspace},
     changes::Changes,
-    is_rust, normalized, resolved, shapes_the_build, spellings,
+    normalized,
+    reach::{Reach, Readers, Subject},
+    resolved, spellings,
 };
 use crate::{
     Result,
@@ -40,27 +42,11 @@ pub(crate) struct Since<'a> {
     pub baselines: &'a Path,
 }
 
-/// Something that several cases share.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Subject<'a> {
-    Item(Role, &'a str),
-    /// By its label.
-    Variant(Role, &'a str),
-    /// A path among the inputs of stored rows.
-    Input(&'a str),
-    /// The cases of which no row says what they read.
-    Unknown,
-    Everything,
-}
-
 /// A line of a baseline, with the key of its case.
 #[derive(Deserialize)]
 struct Accepted {
     case: (String, String, String, u32),
 }
-
-/// The data files, by each of their paths, with what reads them.
-type Readers<'a> = HashMap<PathBuf, HashSet<Subject<'a>>>;
 
 impl<'a> Since<'a> {
     /// Keeps the cases that the changes since `revision` can affect, and counts them by their reason.
@@ -192,96 +178,5 @@ impl<'a> Since<'a> {
         let files = changes.paths.iter().filter(|path| path.parent() == Some(&baselines));
         let lines = files.flat_map(|path| changes.changed_lines(path));
         lines.filter_map(|line| serde_json::from_str(&line).ok()).collect()
-    }
-}
-
-/// Follows each changed file to what it can affect.
-struct Reach<'a, 'b> {
-    since: &'b Since<'a>,
-    changes: &'b Changes,
-    root: &'b Path,
-    workspace: &'b Path,
-    /// The suite's package and its path dependencies.
-    packages: &'b [PathBuf],
-    readers: &'b Readers<'a>,
-    claims: &'b [(Pattern, &'static Item)],
-}
-
-impl<'a> Reach<'a, '_> {
-    /// Each affected subject, with its reason.
-    fn affected(&self) -> HashMap<Subject<'a>, String> {
-        let (since, mut affected) = (self.since, HashMap::new());
-        let inputs = since.stored.rows.iter().flat_map(|row| &row.outcome.inputs);
-        let data: HashSet<_> = inputs.filter(|it| it.of_dataset).map(|it| &*it.path).collect();
-        let baselines = resolved(since.baselines);
-        for path in self.changes.paths.iter().filter(|path| !path.starts_with(&baselines)) {
-            let shown =
-                [self.root, &self.changes.top].iter().find_map(|it| path.strip_prefix(it).ok());
-            let shown = shown.filter(|it| *it != Path::new("")).unwrap_or(path).display();
-            let mut add = |subject, why: &str| {
-                affected.entry(subject).or_insert_with(|| format!("{shown} has changed, {why}"));
-            };
-            let owners = self.owners(path);
-            for item in &owners {
-                let (role, name) = (item.role(), item.name);
-                add(Subject::Item(role, name), &format!("a source of the {role} `{name}`"));
-            }
-            let readers = path.ancestors().filter_map(|path| self.readers.get(path)).flatten();
-            readers.clone().for_each(|&reader| add(reader, "which these cases read"));
-            let is_parameter = readers.clone().any(|it| matches!(it, Subject::Variant(..)));
-            let is_data =
-                readers.clone().any(|it| matches!(it, Subject::Input(p) if data.contains(p)));
-
-            if shapes_the_build(path) || since.settings.iter().any(|it| resolved(it) == *path) {
-                add(Subject::Everything, "which applies to every case");
-            } else if !owners.is_empty() || (is_parameter && !is_rust(path)) {
-                continue;
-            } else if is_data && !is_rust(path) {
-                add(Subject::Unknown, "and no stored row says whether these cases read it");
-            } else if !self.is_out_of_reach(path) {
-                add(Subject::Everything, "and no item claims it with `sources(...)`");
-            }
-            if affected.contains_key(&Subject::Everything) {
-                affected.retain(|subject, _| *subject == Subject::Everything);
-                break;
-            }
-        }
-        affected
-    }
-
-    /// The items that claim a file and, if there are any, those that are written in it.
-    fn owners(&self, path: &Path) -> Vec<&'static Item> {
-        let options =
-            glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
-        let matches =
-            |pattern: &Pattern| path.ancestors().any(|it| pattern.matches_path_with(it, options));
-        let mut owners: Vec<_> =
-            self.claims.iter().filter(|it| matches(&it.0)).map(|it| it.1).collect();
-        if !owners.is_empty() {
-            let is_in_it = |item: &&&Item| resolved(&self.workspace.join(item.origin.file)) == path;
-            owners.extend(self.since.plan.items.iter().filter(is_in_it));
-        }
-        owners
-    }
-
-    /// Prose, CI's own files and the code of unrelated packages, unless the suite's code names them.
-    fn is_out_of_reach(&self, path: &Path) -> bool {
-        let top = &self.changes.top;
-        let mut folders = path.ancestors().skip(1);
-        let package = folders.find(|dir| dir.join("Cargo.toml").exists());
-        let is_unrelated =
-            |dir: &Path| !self.packages.iter().any(|package| package.starts_with(dir));
-        let home =
-            package.filter(|dir| dir.starts_with(top) || !path.starts_with(top)).unwrap_or(top);
-        let below = path.strip_prefix(home).unwrap_or(path);
-        let is_at_home = below.parent() == Some(Path::new(""));
-        let is_prose = match path.extension().is_some_and(|extension| extension == "md") {
-            true => is_at_home || below.starts_with("docs"),
-            false => is_at_home && below.to_string_lossy().starts_with("LICENSE"),
-        };
-        let is_inert = is_prose
-            || path.starts_with(top.join(".github"))
-            || (is_rust(path) && package.is_some_and(is_unrelated));
-        is_inert && !self.changes.is_named_in(path, self.packages)
     }
 }

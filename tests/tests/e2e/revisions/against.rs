@@ -86,8 +86,9 @@ fn it_lists_what_the_code_has_moved_on_the_same_data_seeds_and_limits() {
     let strictly =
         |filter| finish(&mut cargo_test(&project, &["--against=base", "--fail-on-move", filter]));
     project.edit("tests/suite.rs", "newcomer()", "retired()");
-    strictly("tuned").assert_failure().assert_says("the results have moved");
-    strictly("steady").assert_success().assert_says("9 rows in both tables: no value moved");
+    project.edit("tests/suite.rs", "repeats(3)", "repeats(3), tolerance(score = 2.25)");
+    strictly("tuned::private").assert_failure().assert_says("the results have moved");
+    strictly("tuned::number").assert_success().assert_says("6 values moved");
 }
 
 #[test]
