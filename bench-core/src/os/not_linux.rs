@@ -1,8 +1,9 @@
 //! The answers of systems that have no `/proc`. See `linux.rs` for what each one means.
 
-use std::{io, path::PathBuf};
+use std::io;
 
-pub fn running_executable() -> Option<PathBuf> {
+#[cfg(unix)]
+pub fn running_executable() -> Option<std::path::PathBuf> {
     None
 }
 

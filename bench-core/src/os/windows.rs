@@ -1,12 +1,15 @@
-//! What Windows does in its own way. See `unix.rs` for what each function means.
+//! What Windows does in its own way. See `unix.rs` and `linux.rs` for what each function means.
 
 use std::{
+    env,
     fs::File,
     io::{self, PipeWriter, Write},
     os::windows::{
+        fs::OpenOptionsExt,
         io::{AsHandle, AsRawHandle, FromRawHandle, IntoRawHandle, OwnedHandle},
         process::CommandExt,
     },
+    path::PathBuf,
     process::{Command, ExitStatus},
     ptr,
     sync::OnceLock,
@@ -21,7 +24,7 @@ use windows_sys::{
             STATUS_ILLEGAL_INSTRUCTION, STATUS_INTEGER_DIVIDE_BY_ZERO, STATUS_STACK_BUFFER_OVERRUN,
             STATUS_STACK_OVERFLOW, TRUE,
         },
-        Storage::FileSystem::LockFile,
+        Storage::FileSystem::{FILE_SHARE_READ, LockFile},
         System::{
             Console::{
                 CTRL_BREAK_EVENT, CTRL_C_EVENT, CTRL_CLOSE_EVENT, STD_ERROR_HANDLE,
@@ -108,6 +111,15 @@ pub fn mark_in_use(file: &File) {
     unsafe { LockFile(file.as_raw_handle(), 0, OFFSET_HIGH_WORD, 1, 0) };
 }
 
+/// A link to a running binary could not be deleted again. So its own path is kept true instead, by
+/// a handle that lets nobody rename or replace the file.
+pub fn running_executable() -> Option<PathBuf> {
+    static HELD: OnceLock<Option<File>> = OnceLock::new();
+    let path = env::current_exe().ok()?;
+    let hold = || File::options().read(true).share_mode(FILE_SHARE_READ).open(&path).ok();
+    HELD.get_or_init(hold).is_some().then_some(path)
+}
+
 pub fn isolate(command: &mut Command) {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP);
 }
@@ -151,7 +163,7 @@ pub fn kill_tree(pid: u32) {
     }
 }
 
-/// They are killed when the worker ends: see [`adopt_orphans`].
+/// They live until the worker ends: see [`adopt_orphans`].
 pub fn kill_descendants(_pid: u32) {}
 
 pub fn kill_own_tree() -> ! {
