@@ -35,8 +35,8 @@ fn anomaly_detectors_match_published_values_on_odds_and_run_on_nab() {
         let mut command = example("anomaly", out.path(), flags);
         finish(command.env("ANOMALY_DATA", shared("data"))).assert_success();
     };
-    run("--tag real");
-    let rows = read_csv(&out.path().join("results.csv"));
+    run("--constraint real");
+    let rows = read_csv(&out.path().join("results-real.csv"));
     let (skipped, passed): (Vec<_>, Vec<_>) = rows
         .iter()
         .filter(|row| row["status"] != "not_run")
@@ -61,8 +61,8 @@ fn anomaly_detectors_match_published_values_on_odds_and_run_on_nab() {
         }
     }
 
-    run("--constraint quick --challenger random thyroid");
-    let quick = read_csv(&out.path().join("results-quick.csv"));
+    run("--constraint real --rows 2000 --challenger random thyroid");
+    let quick = read_csv(&out.path().join("results-real-rows=2000.csv"));
     assert_eq!(mean(quick.iter().filter(|row| row["status"] == "passed"), "points"), 2000.0);
 }
 
@@ -78,9 +78,10 @@ fn the_anomaly_example_reads_ucr_series_in_a_column_or_a_row() {
     fs::write(data.join("001_UCR_Anomaly_column_30_101_102.txt"), values.join("\n")).unwrap();
     fs::write(data.join("002_UCR_Anomaly_row_30_101_102.txt"), values.join(" ")).unwrap();
 
-    let mut command = example("anomaly", &out, "--dataset ucr --challenger z_score");
+    let mut command =
+        example("anomaly", &out, "--constraint real --dataset ucr --challenger z_score");
     finish(command.env("ANOMALY_DATA", folder.path())).assert_success();
-    let mut rows = read_csv(&out.join("results.csv"));
+    let mut rows = read_csv(&out.join("results-real.csv"));
     rows.retain(|row| row["status"] == "passed");
     assert_eq!((rows.len(), mean(&rows, "points"), mean(&rows, "auroc")), (4, 150.0, 1.0));
 }
