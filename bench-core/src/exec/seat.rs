@@ -20,7 +20,9 @@ use crate::{
 
 /// A worker is given about this much work ahead.
 const WORK_AHEAD_MS: f64 = 6.0;
-const MAX_WINDOW: usize = 512;
+const MAX_WINDOW: usize = 2048;
+/// What a case costs a worker beyond its own duration.
+const OVERHEAD_MS: f64 = 0.003;
 /// Unstarted cases are taken back from a worker that has sat on them for this long.
 const PATIENCE: Duration = Duration::from_millis(30);
 /// How often memory is sampled for the record alone. Under a limit it is at every look.
@@ -131,8 +133,8 @@ impl Seat {
     /// Widens or narrows the window after a case that took `duration_ms`.
     pub fn pace(&mut self, duration_ms: f64) {
         self.typical_ms = duration_ms.max(0.9 * self.typical_ms + 0.1 * duration_ms);
-        let fitting = (WORK_AHEAD_MS / self.typical_ms) as usize;
-        self.window = (self.window + 1).min(fitting).clamp(1, MAX_WINDOW);
+        let fitting = (WORK_AHEAD_MS / (self.typical_ms + OVERHEAD_MS)) as usize;
+        self.window = (self.window + 3).min(fitting).clamp(1, MAX_WINDOW);
     }
 
     /// Passes on up to `limit` bytes that the running case has written since the last call.

@@ -4,7 +4,7 @@ use std::{
     cell::RefCell,
     io::{self, Write},
     sync::{
-        Arc, OnceLock,
+        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
         atomic::{AtomicUsize, Ordering},
     },
     thread::{self, JoinHandle},
@@ -25,10 +25,27 @@ use crate::{
 /// How many trials wait at once, and so how far past a slow test the report can get.
 const LOOKAHEAD: usize = 32;
 
+/// Findings reach the trials this often. Waking a trial for each would cost more than a short case.
+const GATHERING: Duration = Duration::from_millis(15);
+
 struct Board {
     findings: Vec<OnceLock<Finding>>,
+    gathered: Mutex<Vec<(usize, Finding)>>,
     /// How many findings libtest-mimic has taken in.
     taken: AtomicUsize,
+}
+
+impl Board {
+    fn gathered(&self) -> MutexGuard<'_, Vec<(usize, Finding)>> {
+        self.gathered.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The latest go first, so that a trial that wakes finds the next ones ready.
+    fn release(&self) {
+        for (test, finding) in self.gathered().drain(..).rev() {
+            self.findings[test].get_or_init(|| finding);
+        }
+    }
 }
 
 /// Counts a finding as taken when its thread starts the next trial or ends, which is after
@@ -59,7 +76,8 @@ impl Trials {
     pub fn start(tests: Tests, libtest: &Libtest) -> Result<Self> {
         let count = tests.names.len();
         let findings = (0..count).map(|_| OnceLock::new()).collect();
-        let board = Arc::new(Board { findings, taken: AtomicUsize::new(0) });
+        let board =
+            Arc::new(Board { findings, gathered: Mutex::default(), taken: AtomicUsize::new(0) });
         let shown = libtest.show_output.then(|| (tests.names.clone(), String::new()));
         let has_color = match libtest.color {
             ColorChoice::Auto => console::colors_enabled(),
@@ -79,6 +97,12 @@ impl Trials {
         let progress = if tests.print_directly { None } else { Progress::start(count)? };
         let is_in_step = tests.print_directly && tests.parallel == 1;
 
+        let gathering = Arc::downgrade(&board);
+        thread::Builder::new().spawn(move || {
+            while gathering.upgrade().inspect(|board| board.release()).is_some() {
+                thread::sleep(GATHERING);
+            }
+        })?;
         let waiting = board.clone();
         let printer = thread::Builder::new().spawn(move || {
             let trial = |(test, name)| trial(name, test, waiting.clone());
@@ -91,6 +115,7 @@ impl Trials {
 
     /// Waits until the first `count` findings are taken in, or as many of them as are known.
     fn await_taken(&self, count: usize) {
+        self.board.release();
         let is_behind = |taken: usize| taken < count && self.board.findings[taken].get().is_some();
         while is_behind(self.board.taken.load(Ordering::Acquire)) && !self.printer.is_finished() {
             thread::sleep(Duration::from_micros(100));
@@ -139,7 +164,7 @@ impl Listener for Trials {
         {
             *section += &format!("---- {} ----\n{}\n\n", names[test], printable(&verdict.output));
         }
-        self.board.findings[test].get_or_init(|| finding);
+        self.board.gathered().push((test, finding));
     }
 
     fn make_way_for(&mut self, test: usize) {
@@ -148,6 +173,7 @@ impl Listener for Trials {
     }
 
     fn end(mut self: Box<Self>, is_complete: bool) -> Result<()> {
+        self.board.release();
         if !is_complete {
             // The trials that are left wait for ever, so libtest-mimic never lists the failures.
             thread::sleep(Duration::from_millis(20));
