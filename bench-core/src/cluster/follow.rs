@@ -83,7 +83,8 @@ impl Follower<'_> {
     /// The rows as every later reader of the journals gets them.
     fn rows(&self) -> Result<Vec<(usize, Row)>> {
         let stored = self.submission.run.snapshot()?.rows;
-        let mut stored: HashMap<_, _> = stored.into_iter().map(|it| (it.case.clone(), it)).collect();
+        let mut stored: HashMap<_, _> =
+            stored.into_iter().map(|it| (it.case.clone(), it)).collect();
         let row = |case: &Case| Some((case.position, stored.remove(&case.id)?));
         Ok(self.cases.iter().filter_map(row).collect())
     }
@@ -209,7 +210,9 @@ impl Watch<'_> {
         let error = log.rsplit_once("\nerror: ").map(|(_, error)| error.trim_end());
         let words = error.or(log.lines().rfind(|line| !line.trim().is_empty()));
         let words = words.unwrap_or("there is no log; do the nodes share the results folder?");
-        format!("no case ended in {FRUITLESS_STARTS} starts, the last with the state {state}: {words}")
+        format!(
+            "no case ended in {FRUITLESS_STARTS} starts, the last with the state {state}: {words}"
+        )
     }
 
     fn give_up(&mut self, task: usize, why: String) {

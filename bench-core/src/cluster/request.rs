@@ -39,7 +39,8 @@ pub(crate) fn divide(
     let count = match settings.slurm_shards {
         Some(count) => count.min(cases.len()),
         None => {
-            let worst = cases.iter().zip(&expected).map(|(case, &it)| case.time_limit.unwrap_or(it));
+            let worst =
+                cases.iter().zip(&expected).map(|(case, &it)| case.time_limit.unwrap_or(it));
             let needed = tasks_of(LONGEST_TASK, worst);
             tasks_of(SHORTEST_TASK, expected.iter().copied()).min(USUAL_TASKS).max(needed).min(most)
         }
@@ -93,7 +94,8 @@ pub(super) fn options(
         options.push(format!("--mem={}M", each.saturating_mul(workers as u64)));
     }
     let times = tasks.iter().map(|cases| worst_time(cases, workers, settings));
-    if let Some(time) = times.collect::<Option<Vec<_>>>().and_then(|times| times.into_iter().max()) {
+    if let Some(time) = times.collect::<Option<Vec<_>>>().and_then(|times| times.into_iter().max())
+    {
         options.push(format!("--time={}", time.as_secs().div_ceil(60)));
     }
     if tasks.iter().flatten().any(|case| case.protocol.exclusive) {

@@ -92,7 +92,9 @@ fn call(program: &str, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Resu
         }
     }
     let output = command.args(arguments).stdin(Stdio::null()).output().with_context(|| {
-        format!("cannot run `{program}`; use --slurm on a host that has Slurm's commands on its PATH")
+        format!(
+            "cannot run `{program}`; use --slurm on a host that has Slurm's commands on its PATH"
+        )
     })?;
     let said = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "`{program}` failed: {}", said.trim_end());
@@ -131,7 +133,8 @@ pub(super) fn submit(
 pub(super) fn queue(name: &str) -> Result<BTreeMap<usize, Entry>> {
     let name = format!("--name={name}");
     let format = "--format=%F|%K|%P|%T|%r";
-    let listing = call("squeue", ["--noheader", "--all", "--array", "--states=all", &name, format])?;
+    let listing =
+        call("squeue", ["--noheader", "--all", "--array", "--states=all", &name, format])?;
     let parse = |line: &str| {
         let mut fields = line.splitn(5, '|');
         let (array, task) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);

@@ -15,7 +15,10 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{request, slurm::{self, Entry, Stage}};
+use super::{
+    request,
+    slurm::{self, Entry, Stage},
+};
 use crate::{
     Result, exec,
     model::Catalog,
@@ -79,7 +82,7 @@ impl Submission {
     }
 
     fn open(run: Run) -> Result<Self> {
-        Ok(Self { manifest: run.read_json(MANIFEST)?, run })
+        Ok(Self { manifest: run.json(MANIFEST)?, run })
     }
 
     /// The newest one that has not ended or, if all have, the newest. `must_be_plain` refuses to
@@ -117,7 +120,7 @@ impl Submission {
     }
 
     pub fn cases(&self, task: usize, catalog: &Catalog) -> Result<Vec<Case>> {
-        let Assignment { cases } = self.run.read_json(&Self::assignment(task))?;
+        let Assignment { cases } = self.run.json(&Self::assignment(task))?;
         let case = |(position, time_limit, group)| {
             let (_, grid) = catalog.grids().take_while(|(start, _)| *start <= position).last()?;
             let (id, protocol) = (catalog.case_at(position)?, grid.protocol.clone());

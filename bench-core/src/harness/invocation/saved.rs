@@ -52,7 +52,7 @@ impl Invocation {
     /// Of the `further` arguments, only libtest's count.
     pub fn restore(run: &Run, further: impl IntoIterator<Item = OsString>) -> Result<Self> {
         let Saved { selection, mut layers, declared_overrides, constraint_rows } =
-            run.read_json(SAVED)?;
+            run.json(SAVED)?;
         let path = run.dir().join(PRIVATE);
         let private: [Layer; 2] = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound && run.is_closed() => {

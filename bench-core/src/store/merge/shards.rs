@@ -46,7 +46,7 @@ pub(super) struct Source {
 
 impl Source {
     fn read(run: Run) -> Result<Self> {
-        let shard = run.dir().join(SHARD).exists().then(|| run.read_json(SHARD)).transpose()?;
+        let shard = run.dir().join(SHARD).exists().then(|| run.json(SHARD)).transpose()?;
         Ok(Self { provenance: run.provenance()?, shard, run })
     }
 
@@ -57,9 +57,8 @@ impl Source {
             let build = &it.build;
             let commit = it.git.as_ref().map_or("none", |git| &git.commit);
             // Without a clean commit, only the binary can show that the code is the same.
-            let is_vouched_for = [ours, theirs]
-                .iter()
-                .all(|run| run.git.as_ref().is_some_and(|git| !git.dirty));
+            let is_vouched_for =
+                [ours, theirs].iter().all(|run| run.git.as_ref().is_some_and(|git| !git.dirty));
             let binary = if is_vouched_for { "" } else { &build.fingerprint };
             [
                 ("suites", it.suite.clone()),
@@ -97,7 +96,8 @@ impl Shards {
         for store in stores.iter().flatten() {
             let found = in_store(store)?;
             ensure!(
-                !found.is_empty() || store.dir().canonicalize().ok() == out.dir().canonicalize().ok(),
+                !found.is_empty()
+                    || store.dir().canonicalize().ok() == out.dir().canonicalize().ok(),
                 "{} holds no shard; run the suite there with `--shard I/N`",
                 store.dir().display()
             );
