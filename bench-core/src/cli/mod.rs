@@ -8,6 +8,7 @@ mod columns;
 mod compare;
 mod export;
 mod init;
+mod merge;
 mod prune;
 mod rank;
 mod replay;
@@ -48,6 +49,8 @@ enum Command {
     Watch(watch::Args),
     /// Run recorded cases again, and list the rows that differ
     Replay(replay::Args),
+    /// Join the results folders of shards into one table and report
+    Merge(merge::Args),
     /// Delete the runs that no table needs any more
     Prune(prune::Args),
     /// Add a working suite to a package
@@ -67,6 +70,7 @@ pub fn main() -> ExitCode {
         Command::Accept(args) => accept::run(args),
         Command::Watch(args) => watch::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::Merge(args) => merge::run(args),
         Command::Prune(args) => prune::run(args),
         Command::Init(args) => init::run(args),
     };

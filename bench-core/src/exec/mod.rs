@@ -15,7 +15,7 @@ mod worker;
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-pub(crate) use launch::Launcher;
+pub(crate) use launch::{Launcher, keep_binary};
 pub(crate) use log::{excerpt, log_path};
 pub(crate) use worker::{WORKER_FLAG, serve};
 

@@ -99,7 +99,7 @@ impl<'a> Closing<'a> {
 
     /// The table is written before any of the user's code runs, which may never return.
     pub fn run(&mut self, closer: &Closer) -> Verdict {
-        let since = Instant::now();
+        let (since, is_shard) = (Instant::now(), self.session.settings().shard.is_some());
         let finding = match (self.refreshed(), closer.function) {
             (Err(error), _) => Finding::Failed(error.clone()),
             (Ok(Refreshed { objections, .. }), _) if !objections.is_empty() => {
@@ -109,6 +109,9 @@ impl<'a> Closing<'a> {
                 Finding::Failed(findings.join("\n"))
             }
             (Ok(_), None) => Finding::Passed,
+            (Ok(_), Some(_)) if is_shard => {
+                Finding::Ignored("a shard has only a part of the table; run it after merge".into())
+            }
             (Ok(Refreshed { snapshot, .. }), Some(function)) => {
                 let results = Results::from_snapshot(snapshot.clone());
                 match catch_panic(|| (function.run)(&results)) {

@@ -96,7 +96,7 @@ impl Session {
         let ids: Vec<_> = cases.iter().map(|case| &case.id).collect();
         let settings = self.settings();
         let mut gates = Gates::open(self.gate_setup(), &self.run_plan()?, &ids, settings.accept)?;
-        if self.nextest.is_some() || settings.shard.is_some() {
+        if self.nextest.is_some() || settings.shard.is_some() || self.task().is_some() {
             gates.expect_other_processes();
         }
         Ok(Gatekeeper(Some(gates)))

@@ -1,5 +1,7 @@
 //! What the suite was asked to do, from its flags, its variables and `bench.toml`.
 
+mod saved;
+
 use std::{env, path};
 
 use anyhow::{Context, anyhow, bail};

@@ -16,7 +16,7 @@ mod start;
 
 use std::{env, process::ExitCode};
 
-use crate::{exec, provenance::Target};
+use crate::{cluster::TASK_FLAG, exec, provenance::Target};
 
 /// What libtest exits with when anything fails.
 const FAILURE: u8 = 101;
@@ -26,7 +26,11 @@ pub fn main(target: Target) -> ExitCode {
     if env::args_os().nth(1).is_some_and(|argument| argument == exec::WORKER_FLAG) {
         return exec::serve();
     }
-    session::run(target).unwrap_or_else(|error| {
+    let ended = match &env::args_os().skip(1).collect::<Vec<_>>()[..] {
+        [flag, folder] if flag == TASK_FLAG => cluster::serve_task(target, folder.as_ref()),
+        _ => session::run(target),
+    };
+    ended.unwrap_or_else(|error| {
         say(format_args!("error: {error:#}"));
         ExitCode::from(FAILURE)
     })

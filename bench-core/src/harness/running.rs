@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     Result,
+    cluster::Task,
     exec::{self, Job, Launcher, Observer, Venue},
     model::{Outcome, Provenance, Status},
     os,
@@ -22,31 +23,36 @@ use crate::{
     store::{FreshRun, Run, RunPlan},
 };
 
+/// How many cases the report expects a cluster to run at once.
+const REMOTE_PARALLEL: usize = 256;
+
 /// A run that is ready for its cases.
 pub(super) struct Started {
     run: Run,
     provenance: Arc<Provenance>,
     plan: RunPlan,
     gates: Gatekeeper,
-    /// `None` if the cases run in this process.
+    /// `None` if the cases run in this process, or on a cluster.
     launcher: Option<Launcher>,
+    is_remote: bool,
 }
 
 impl Started {
     pub fn parallel(&self) -> usize {
-        self.launcher.as_ref().map_or(1, Launcher::workers)
+        let otherwise = if self.is_remote { REMOTE_PARALLEL } else { 1 };
+        self.launcher.as_ref().map_or(otherwise, Launcher::workers)
     }
 
     pub fn is_in_process(&self) -> bool {
-        self.launcher.is_none()
+        self.launcher.is_none() && !self.is_remote
     }
 }
 
 impl Session {
     pub(super) fn start(&self, cases: &[Case]) -> Result<Started> {
         let settings = self.settings();
-        let is_debugged = os::debugger_is_attached();
-        if !is_debugged {
+        let (is_debugged, is_remote) = (os::debugger_is_attached(), self.followed().is_some());
+        if !is_debugged && !is_remote {
             Launcher::check(settings)?;
         }
         if settings.profile {
@@ -55,11 +61,13 @@ impl Session {
         let gates = self.gatekeeper(cases)?;
         os::catch_interruptions();
         let (run, provenance, plan) = self.open_run(cases)?;
-        let first_seat = self.nextest.as_ref().map_or(0, |nextest| nextest.slot);
+        let slot = self.nextest.as_ref().map(|nextest| nextest.slot);
+        let first_seat = slot.or(self.task().map(Task::first_seat)).unwrap_or_default();
         let launch =
             || Launcher::new(settings, self.invocation.libtest.threads(), first_seat, run.dir());
-        let launcher = (!settings.in_process && !is_debugged).then(launch).transpose()?;
-        Ok(Started { run, provenance: Arc::new(provenance), plan, gates, launcher })
+        let launcher =
+            (!settings.in_process && !is_debugged && !is_remote).then(launch).transpose()?;
+        Ok(Started { run, provenance: Arc::new(provenance), plan, gates, launcher, is_remote })
     }
 
     pub(super) fn run_cases(
@@ -69,13 +77,14 @@ impl Session {
         reporter: &mut Reporter,
         closing: &mut Closing,
     ) -> Result<()> {
-        let Started { run, provenance, plan, gates, launcher } = started;
+        let Started { run, provenance, plan, gates, launcher, is_remote } = started;
         let (cases, libtest) = (&selection.cases, &self.invocation.libtest);
         let is_exclusive = cases.iter().any(|case| case.protocol.exclusive);
         let has_exclusive = self.plan.catalog.0.iter().any(|grid| grid.protocol.exclusive);
         let _turn = (self.nextest.is_some() && has_exclusive)
             .then(|| run.take_turn(&cases[0].id, is_exclusive))
             .transpose()?;
+        let attempt = self.nextest.as_ref().map(|nextest| nextest.attempt);
         let job = Job {
             cases,
             settings: self.settings(),
@@ -88,7 +97,7 @@ impl Session {
                 None => Venue::Here,
             },
             streams: libtest.is_uncaptured() && !libtest.is_for_machines() && launcher.is_some(),
-            attempt: self.nextest.as_ref().map_or(1, |nextest| nextest.attempt),
+            attempt: attempt.or(self.task().map(|task| task.attempt)).unwrap_or(1),
             is_supervised: self.nextest.is_some(),
         };
         let first_test = selection.ignored.len();
@@ -100,9 +109,17 @@ impl Session {
             streams: job.streams,
             reporter,
         };
-        let executed = gates.execute(&job, &mut witness)?;
+        let executed = match self.followed() {
+            Some(submission) => self.follow(submission, cases, &mut witness)?,
+            None => gates.execute(&job, &mut witness)?,
+        };
+        let is_last = self.nextest.is_none() && !self.job_goes_on(&executed);
 
-        if self.settings().profile && executed.error.is_none() && os::interruption().is_none() {
+        if self.settings().profile
+            && !is_remote
+            && executed.error.is_none()
+            && os::interruption().is_none()
+        {
             let profiled = Launcher::new(self.settings(), libtest.threads(), 0, run.dir())
                 .and_then(|launcher| exec::profile::run(&job, &launcher, &executed.rows));
             closing.preface =
@@ -112,7 +129,7 @@ impl Session {
             executed.rows.iter().filter(|(_, row)| row.outcome.status == Status::NotRun).count();
         closing.problems.extend(executed.faults);
         closing.problems.extend(executed.error.map(|error| format!("{error:#}")));
-        if self.nextest.is_none() {
+        if is_last {
             let mut rows = executed.rows;
             let mut completed = Provenance::clone(&provenance);
             let closed = run.close(&mut completed, rows.iter().map(|(_, row)| &row.outcome));

@@ -11,6 +11,7 @@ use anyhow::Context;
 use super::{
     FAILURE,
     closing::{Closer, Closing},
+    cluster::{self, Post},
     invocation::Invocation,
     nextest::Nextest,
     reporter::{self, Alias, Finding, Reporter, Tests},
@@ -38,11 +39,21 @@ pub(super) struct Session {
     pub filter: Filter,
     pub plan: Plan,
     pub store: Store,
+    /// Its part in a Slurm job.
+    pub post: Option<Post>,
+}
+
+pub(super) fn store_of(suite: &Suite, settings: &Settings) -> Store {
+    let default = || suite.root.join(RESULTS_FOLDER).join(&suite.name);
+    Store::at(settings.out.as_ref().map_or_else(default, |out| suite.root.join(out)))
 }
 
 pub(super) fn run(target: Target) -> Result<ExitCode> {
     let suite = Suite::locate(target);
     let mut invocation = Invocation::read(&suite)?;
+    if (invocation.settings.attach || invocation.settings.cancel) && !invocation.libtest.list {
+        return cluster::rejoin(suite, invocation);
+    }
     let root = &suite.root;
     env::set_current_dir(root)
         .with_context(|| format!("cannot enter the package, {}", root.display()))?;
@@ -58,17 +69,17 @@ pub(super) fn run(target: Target) -> Result<ExitCode> {
     let plan = Plan::build(&settings.overrides(), needs_versions)?;
     plan.check_has_cases()?;
     let filter = errand.unwrap_or_else(|| libtest.filter(nextest.is_none()));
-    let default_out = || root.join(RESULTS_FOLDER).join(&suite.name);
-    let store = Store::at(settings.out.as_ref().map_or_else(default_out, |out| root.join(out)));
-    let mut session = Session { suite, invocation, nextest, filter, plan, store };
+    let store = store_of(&suite, settings);
+    let mut session = Session { suite, invocation, nextest, filter, plan, store, post: None };
 
     let mut selection = session.plan.select(&session.filter, session.settings())?;
+    session.take_shard(&mut selection);
     session.keep_affected(&mut selection)?;
     let against = session.plan_comparison(&selection)?;
     session.narrow(&mut selection)?;
     let closers = Closer::select(&session.filter)?;
     if !session.invocation.libtest.list {
-        let code = session.execute(selection, &closers, diverted)?;
+        let code = session.dispatch(selection, &closers, diverted)?;
         return session.compare(against, code);
     }
     drop(diverted);
@@ -100,6 +111,9 @@ impl Session {
 
     /// The suite's cases, of which none is selected yet.
     pub fn run_plan(&self) -> Result<RunPlan> {
+        if let Some(post) = &self.post {
+            return Ok(RunPlan { selected: Default::default(), ..post.run().plan()? });
+        }
         let declared = &self.invocation.declared_overrides;
         let declared =
             (*declared != self.settings().overrides()).then(|| Plan::build(declared, false));
@@ -107,7 +121,7 @@ impl Session {
         Ok(RunPlan { catalog: self.plan.catalog.clone(), declared, selected: Default::default() })
     }
 
-    fn execute(
+    pub(super) fn execute(
         &self,
         mut selection: Selection,
         closers: &[Closer],
@@ -146,7 +160,8 @@ impl Session {
 
         write!(io::stdout(), "{}", closing.summary()).ok();
         closing.problems.iter().for_each(|problem| say(format_args!("error: {problem}")));
-        if !closing.is_complete() && self.nextest.is_none() {
+        let goes_on = self.followed().is_some_and(|job| !job.run.is_closed());
+        if !closing.is_complete() && self.nextest.is_none() && !goes_on {
             let mut arguments = self.invocation.arguments(&["resume"]);
             arguments.push("--resume".to_owned());
             say(format_args!(
@@ -164,7 +179,7 @@ impl Session {
         Ok(ExitCode::from(code))
     }
 
-    fn tests(
+    pub(super) fn tests(
         &self,
         selection: &Selection,
         closers: &[Closer],

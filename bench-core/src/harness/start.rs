@@ -17,10 +17,14 @@ use crate::{
 impl Session {
     /// Starts the run that `cases` belong to, or joins the one that nextest's processes share.
     pub(super) fn open_run(&self, cases: &[Case]) -> Result<(Run, Provenance, RunPlan)> {
+        if let Some(post) = &self.post {
+            return post.open_run();
+        }
         if let Some(nextest) = &self.nextest {
             let run = self.store.join_run(&nextest.run_key, |run| {
                 self.store.check_owner(&self.suite.name)?;
                 let catalog = Plan::build(&self.settings().overrides(), true)?.catalog;
+                self.note_shard(run, cases)?;
                 run.begin(
                     // This process's arguments name one case, and say nothing of the run.
                     &Provenance {
@@ -43,6 +47,7 @@ impl Session {
         let (plan, mut provenance) = (RunPlan { selected, ..self.run_plan()? }, self.provenance()?);
         let run = self.store.create_run()?;
         provenance.run = run.id().to_owned();
+        self.note_shard(&run, cases)?;
         run.begin(&provenance, &plan)?;
         Ok((run, provenance, plan))
     }
@@ -85,6 +90,7 @@ impl Session {
             machine: provenance::machine(),
             inputs: BTreeMap::new(),
             context: context?,
+            merged: Vec::new(),
         })
     }
 

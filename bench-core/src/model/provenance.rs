@@ -81,6 +81,9 @@ pub(crate) struct Provenance {
     pub inputs: BTreeMap<String, String>,
     /// What the suite's `#[context]` functions returned.
     pub context: BTreeMap<String, Value>,
+    /// The runs of the shards that it was merged from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub merged: Vec<String>,
 }
 
 impl Provenance {

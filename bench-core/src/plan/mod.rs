@@ -94,6 +94,11 @@ impl Plan {
         Ok(plan)
     }
 
+    /// The cases of an earlier run. None can be selected from it.
+    pub fn stored(catalog: Catalog) -> Self {
+        Self { catalog, items: Vec::new(), variants: Default::default() }
+    }
+
     pub fn variant(&self, role: Role, label: &str) -> Option<&Variant> {
         self.variants[role as usize].get(label)
     }

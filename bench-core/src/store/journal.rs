@@ -94,6 +94,14 @@ pub(super) fn is_live(path: &Path) -> bool {
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
+/// Gives `take` the case and outcome of a line. Returns false for a header or a damaged line.
+pub(super) fn parse_row(line: &str, take: impl FnOnce(CaseKey, Option<Outcome>)) -> bool {
+    let give = |Read { case: (protocol, challenger, dataset, repeat), outcome }| {
+        take((&protocol.0, &challenger.0, &dataset.0, repeat), outcome)
+    };
+    serde_json::from_str(line).map(give).is_ok()
+}
+
 /// Gives `take` each line of a segment: the attempt, the case, and the outcome unless the line only
 /// announces the case. Returns the numbers of the lines that are damaged.
 pub(super) fn read(
@@ -109,11 +117,10 @@ pub(super) fn read(
             break;
         }
         let text = str::from_utf8(&line).unwrap_or_default();
-        if let Ok(Read { case: (protocol, challenger, dataset, repeat), outcome }) =
-            serde_json::from_str(text)
-        {
-            take(attempt, (&protocol.0, &challenger.0, &dataset.0, repeat), outcome);
-        } else if let Ok(header) = serde_json::from_str::<Header>(text) {
+        if parse_row(text, |key, outcome| take(attempt, key, outcome)) {
+            continue;
+        }
+        if let Ok(header) = serde_json::from_str::<Header>(text) {
             NewerFormat::check(path, header.format)?;
             attempt = header.attempt;
         } else if line.ends_with(b"\n") || !is_live(path) {

@@ -5,6 +5,7 @@ mod merge;
 mod nextest;
 mod run;
 mod table;
+mod tail;
 
 use std::{
     fs::{self, File},
@@ -15,6 +16,7 @@ use std::{
 use anyhow::{Context, ensure};
 
 pub(crate) use journal::Journal;
+pub(crate) use merge::{ShardNote, Shards};
 pub(crate) use nextest::NEXTEST_CONFIGURATION;
 pub(crate) use run::{Run, RunPlan, new_id as new_run_id, random};
 pub(crate) use table::FreshRun;

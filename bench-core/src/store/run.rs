@@ -67,8 +67,7 @@ impl Run {
 
     /// Writes what must be known before the first row.
     pub fn begin(&self, provenance: &Provenance, plan: &RunPlan) -> Result<()> {
-        let plan = serde_json::to_vec(&Versioned { format: FORMAT, content: plan })?;
-        replace_file(&self.dir.join(PLAN), &plan)?;
+        self.write_json(PLAN, plan)?;
         self.write_provenance(provenance)
     }
 
@@ -122,7 +121,7 @@ impl Run {
         journal.flush()
     }
 
-    fn segments(&self) -> Result<Vec<PathBuf>> {
+    pub(super) fn segments(&self) -> Result<Vec<PathBuf>> {
         let names = entries(&self.dir)?.into_iter().filter(|name| name.ends_with(".jsonl"));
         Ok(names.map(|name| self.dir.join(name)).collect())
     }
@@ -140,7 +139,18 @@ impl Run {
     }
 
     pub fn plan(&self) -> Result<RunPlan> {
-        Self::read_json(&self.dir.join(PLAN))
+        self.json(PLAN)
+    }
+
+    /// Writes a file of the run, with the format's version.
+    pub fn write_json(&self, name: &str, content: &impl Serialize) -> Result<()> {
+        let text = serde_json::to_vec(&Versioned { format: FORMAT, content })?;
+        replace_file(&self.dir.join(name), &text)
+    }
+
+    /// Reads what [`write_json`](Self::write_json) wrote.
+    pub fn json<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        Self::read_json(&self.dir.join(name))
     }
 
     fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {

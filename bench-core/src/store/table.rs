@@ -167,10 +167,15 @@ enum Standing {
 }
 
 impl Standing {
+    /// A merge has the last word on its cases: an older row must not hide a missing shard.
+    fn of(row: &Row) -> Self {
+        let may_yield = row.outcome.status == Status::NotRun && row.run.merged.is_empty();
+        if may_yield { Self::NotRun } else { Self::Finished }
+    }
+
     /// Raises the standing to that of `row`, and returns whether that changed it.
     fn raise(&mut self, row: &Row) -> bool {
-        let offered =
-            if row.outcome.status == Status::NotRun { Self::NotRun } else { Self::Finished };
+        let offered = Self::of(row);
         let rises = offered > *self;
         if rises {
             *self = offered;
@@ -243,9 +248,7 @@ impl<'a> Merge<'a> {
 
     /// In the order of the plan. Values that `--param` added follow the `declared` ones.
     fn into_rows(mut self, declared: Option<&Catalog>) -> Vec<Row> {
-        self.rows.retain(|(position, row)| {
-            row.outcome.status != Status::NotRun || self.standings[*position] == Standing::NotRun
-        });
+        self.rows.retain(|(position, row)| Standing::of(row) == self.standings[*position]);
         if let Some(declared) = declared {
             let mut order: [HashMap<&str, usize>; 3] = Default::default();
             for grid in declared.0.iter().chain(&self.catalog.0) {
