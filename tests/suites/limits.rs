@@ -109,6 +109,20 @@ fn slow(milliseconds: u64) -> Slow {
 #[protocol(id = 0..3)]
 fn after_loading(_id: u8, _data: &Slow) {}
 
+struct Slower;
+
+#[dataset]
+fn slower() -> Slower {
+    nap(5500);
+    Slower
+}
+
+#[protocol(timeout("1s"))]
+fn sharing_hasty(_data: &Slower) {}
+
+#[protocol]
+fn sharing_patient(_data: &Slower) {}
+
 struct Large(Vec<u8>);
 
 #[dataset(id = 0..20)]

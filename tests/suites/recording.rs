@@ -56,6 +56,15 @@ fn search(index: &mut Index, forgets: bool, bag: &Bag) {
     }
 }
 
+/// A file named `grown` stands for an edit that adds a setting.
+#[protocol(fold = 0..2, average(fold), minimize(loss))]
+fn folded(_fold: u8, index: &mut Index, bag: &Bag) {
+    let is_grown = std::path::Path::new("grown").exists();
+    for width in 0..=u8::from(is_grown) {
+        bag.setting("width", width).record("loss", index.0);
+    }
+}
+
 #[protocol(minimize(loss))]
 fn skipping(bag: &Bag) -> Result<()> {
     bag.record("rows", 0);

@@ -26,6 +26,7 @@ pub(super) struct Ledger<'a> {
     /// The cases that wait to be judged, by the case that each follows.
     held: HashMap<usize, usize>,
     is_judged: Vec<bool>,
+    announced: Vec<usize>,
     faults: Vec<String>,
 }
 
@@ -51,6 +52,7 @@ impl<'a> Ledger<'a> {
             uncommitted: Vec::new(),
             held: HashMap::new(),
             is_judged: vec![false; job.cases.len()],
+            announced: Vec::new(),
             faults: Vec::new(),
         };
         if job.is_supervised && matches!(job.venue, Venue::Workers(_)) {
@@ -64,6 +66,7 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn announce(&mut self, index: usize) -> Result<()> {
+        self.announced.push(index);
         self.journal.announce(&self.job.cases[index].id)
     }
 
@@ -125,7 +128,13 @@ impl<'a> Ledger<'a> {
 
     /// Journals what was settled. Only then does anyone hear of it.
     pub fn commit(&mut self) -> Result<()> {
-        self.journal.flush()?;
+        if let Err(error) = self.journal.flush() {
+            // The table shows only what the journal holds.
+            self.uncommitted
+                .drain(..)
+                .for_each(|index| self.rows[index].1.outcome = Outcome::default());
+            return Err(error);
+        }
         let outcome = |index: usize| &self.rows[index].1.outcome;
         if self.uncommitted.iter().any(|&index| outcome(index).duration_ms >= WORTH_SYNCING_MS) {
             self.journal.sync()?;
@@ -139,11 +148,13 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn close(mut self, error: Option<Error>) -> Executed {
-        let error = error.or_else(|| self.commit().err());
-        // The table shows only what the journal holds.
-        for index in self.uncommitted {
-            self.rows[index].1.outcome = Outcome::default();
+        // Without this line, an announced case would be taken for one whose process was killed.
+        for (_, row) in self.announced.iter().map(|&index| &self.rows[index]) {
+            if row.outcome.status == Status::NotRun {
+                self.journal.append(&row.case, &row.outcome);
+            }
         }
+        let error = error.or(self.commit().err());
         for index in self.held.into_values() {
             self.rows[index].1.outcome.is_untested = true;
         }

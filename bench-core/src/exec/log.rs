@@ -25,7 +25,7 @@ use crate::{
 static CURRENT: RwLock<Option<Arc<File>>> = RwLock::new(None);
 
 pub(crate) fn log_path(run_dir: &Path, case: &CaseId) -> PathBuf {
-    Run::at(run_dir).logs_dir().join(case.file_stem() + ".log")
+    run_dir.join(case.log_path())
 }
 
 pub(super) fn scratch_path(run_dir: &Path) -> PathBuf {

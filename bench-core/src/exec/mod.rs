@@ -3,6 +3,7 @@
 mod in_process;
 mod launch;
 mod ledger;
+mod load_limits;
 mod log;
 mod meter;
 mod pool;
@@ -13,7 +14,7 @@ mod seat;
 mod wire;
 mod worker;
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc};
 
 pub(crate) use launch::{Launcher, keep_binary};
 pub(crate) use log::{excerpt, log_path};
@@ -125,11 +126,5 @@ impl Job<'_> {
             profile_budget: None,
             log_filter: std::env::var("RUST_LOG").unwrap_or_default(),
         }
-    }
-
-    /// Loading is not charged to the case that happens to come first, but must end too.
-    fn load_limit(&self, case: &Case) -> Option<Duration> {
-        let generous = |limit: Duration| limit.saturating_mul(3).max(Duration::from_secs(5));
-        self.settings.load_timeout.or(case.time_limit.map(generous))
     }
 }

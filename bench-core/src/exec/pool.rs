@@ -13,6 +13,7 @@ use anyhow::bail;
 use super::{
     Job, Launcher,
     ledger::Ledger,
+    load_limits::LoadLimits,
     log::{self, log_path},
     meter::millis,
     schedule::Schedule,
@@ -41,6 +42,7 @@ struct Pool<'a, 'l> {
     job: &'a Job<'a>,
     launcher: &'a Launcher,
     ledger: &'a mut Ledger<'l>,
+    loads: LoadLimits,
     schedule: Schedule,
     seats: Vec<Option<Seat>>,
     sender: Sender<Delivery>,
@@ -63,6 +65,7 @@ pub(super) fn run(
         job,
         launcher,
         ledger,
+        loads: LoadLimits::of(job),
         schedule: Schedule::new(job.cases, range, workers),
         seats: (0..workers).map(|_| None).collect(),
         sender,
@@ -159,6 +162,7 @@ impl Pool<'_, '_> {
                         .into_iter()
                         .for_each(|index| self.ledger.observer.started(index));
                 }
+                Event::Hashing => seat.is_on_the_clock = false,
                 Event::Entry(entry) => entry.apply_to(&mut seat.recorded),
                 Event::Finished(mut ending) => {
                     let Some((index, _)) = seat.sent.pop_front() else { continue };
@@ -207,7 +211,7 @@ impl Pool<'_, '_> {
             if seat.phase == Phase::Running {
                 seat.stream(self.ledger.observer, STREAM_BYTES);
             }
-            if seat.inspect(self.job, Instant::now()) {
+            if seat.inspect(self.job, &self.loads, Instant::now()) {
                 self.bury(number)?;
             }
         }

@@ -143,7 +143,7 @@ impl<'a> Runner<'a> {
                 }
                 skip => skip,
             });
-        let mut inputs = self.inputs.collect();
+        let mut inputs = self.inputs.collect(|| (self.emit)(Event::Hashing));
         inputs.iter_mut().for_each(|input| input.of_dataset = true);
         self.loaded = Some(Loaded { label, value, inputs });
     }
@@ -198,7 +198,7 @@ impl<'a> Runner<'a> {
             os::release_free_memory();
             self.leaked += resident().unwrap_or(before).saturating_sub(before);
         }
-        for input in self.inputs.collect() {
+        for input in self.inputs.collect(|| (self.emit)(Event::Hashing)) {
             if !inputs.iter().any(|it| it.path == input.path && it.digest == input.digest) {
                 inputs.push(input);
             }

@@ -11,6 +11,7 @@ use super::{
     Job, Observer,
     launch::Process,
     ledger::{out_of_memory, timed_out},
+    load_limits::LoadLimits,
     wire::{Command, Request},
 };
 use crate::{
@@ -55,6 +56,8 @@ pub(super) struct Seat {
     pub serial: u64,
     pub phase: Phase,
     pub phase_since: Instant,
+    /// Whether the phase's time limit still applies.
+    pub is_on_the_clock: bool,
     /// The cases that it has not finished, and when each was sent. It is at the first.
     pub sent: VecDeque<(usize, Instant)>,
     pub last_finished: Option<usize>,
@@ -82,6 +85,7 @@ impl Seat {
             serial,
             phase: Phase::Starting,
             phase_since: now,
+            is_on_the_clock: true,
             sent: VecDeque::new(),
             last_finished: None,
             recorded: Outcome::default(),
@@ -102,6 +106,7 @@ impl Seat {
     }
 
     pub fn enter(&mut self, phase: Phase, now: Instant) {
+        self.is_on_the_clock = true;
         (self.phase, self.phase_since, self.memory_sampled, self.peak_memory) =
             (phase, now, now, 0);
     }
@@ -158,14 +163,15 @@ impl Seat {
 
     /// Enforces the limits, and takes back cases that wait behind a slow one. Returns whether the
     /// worker is dead and its events are no longer worth waiting for.
-    pub fn inspect(&mut self, job: &Job, now: Instant) -> bool {
+    pub fn inspect(&mut self, job: &Job, loads: &LoadLimits, now: Instant) -> bool {
         if let Some(dead_since) = self.dead_since {
             return now - dead_since > LAST_WORDS;
         }
         if self.process.has_exited() {
             self.process.kill();
             self.dead_since = Some(now);
-        } else if let Some(verdict) = self.overtime(job, now).or_else(|| self.overweight(job, now))
+        } else if let Some(verdict) =
+            self.overtime(job, loads, now).or_else(|| self.overweight(job, now))
         {
             self.condemn(verdict, now);
         } else if self.sent.len() > 1 && !self.is_recalled && now - self.sent[0].1 > PATIENCE {
@@ -175,15 +181,15 @@ impl Seat {
         false
     }
 
-    fn overtime(&self, job: &Job, now: Instant) -> Option<(Status, String)> {
+    fn overtime(&self, job: &Job, loads: &LoadLimits, now: Instant) -> Option<(Status, String)> {
         let case = &job.cases[self.current().or(self.last_finished).unwrap_or_default()];
         let limit = match self.phase {
             Phase::Idle => None,
             Phase::Running => case.time_limit,
-            Phase::Starting => job.load_limit(case).map(|limit| limit.max(START_LIMIT)),
-            Phase::Loading | Phase::Dropping | Phase::Leaving => job.load_limit(case),
+            Phase::Starting => loads.get(case).map(|limit| limit.max(START_LIMIT)),
+            Phase::Loading | Phase::Dropping | Phase::Leaving => loads.get(case),
         };
-        limit.filter(|&limit| now - self.phase_since > limit).map(timed_out)
+        limit.filter(|&limit| self.is_on_the_clock && now - self.phase_since > limit).map(timed_out)
     }
 
     fn overweight(&mut self, job: &Job, now: Instant) -> Option<(Status, String)> {

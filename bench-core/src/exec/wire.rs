@@ -82,6 +82,8 @@ pub enum Event {
     Loading,
     Started,
     Entry(Entry),
+    /// The user's code has returned, and the time that hashing its inputs takes is not its own.
+    Hashing,
     Finished(Ending),
     /// The profile of a case, and whether the worker is stuck in that case.
     Sampled {

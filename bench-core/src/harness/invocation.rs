@@ -25,6 +25,9 @@ Each flag that is not libtest's also has a variable (--skip-tag is BENCH_SKIP_TA
 (skip-tag), for nextest and other runners that pass no flags. A flag beats a variable, which beats the file.
 To switch off what the file switches on, write --FLAG=false.";
 
+/// Settings that often pass credentials on.
+const PRIVATE_KEYS: [&str; 2] = ["wrap", "slurm-option"];
+
 /// Settings whose values are paths.
 const PATHS: [&str; 3] = ["out", "junit", "history"];
 
@@ -101,6 +104,8 @@ impl Invocation {
         overlay(&mut effective, &constraint);
         let declared = (!effective.is_empty()).then(|| parser.parse(&effective)).transpose()?;
         overlay(&mut effective, &explicit);
+        // Commands are printed from these, and the shell that they are pasted in has the variables.
+        explicit.retain(|key, _| flags.contains_key(key) || !PRIVATE_KEYS.contains(&key.as_str()));
 
         let mut settings = parser.parse(&effective)?;
         settings.constraint.take_if(|name| ["", "none"].contains(&name.as_str()));

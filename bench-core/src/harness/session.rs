@@ -140,6 +140,7 @@ impl Session {
             reporter.finished(test, &Finding::Ignored((*reason).to_owned()).into());
         }
 
+        let _exit_guard = os::ExitGuard::arm();
         let first_closer = selection.ignored.len() + selection.cases.len();
         let mut closing = Closing::new(self);
         if let Some(started) = started {

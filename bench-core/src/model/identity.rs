@@ -118,6 +118,11 @@ impl CaseId {
         name
     }
 
+    /// The path of its log below a run's folder.
+    pub fn log_path(&self) -> String {
+        format!("logs/{}.log", self.file_stem())
+    }
+
     /// The stem of this case's files in a run's folder: `logs/<stem>.log`, `profiles/<stem>.svg`
     /// and `artifacts/<stem>/`.
     pub fn file_stem(&self) -> String {

@@ -60,12 +60,13 @@ impl Hasher {
     }
 
     /// The inputs that were tracked since the last call, sorted by path.
-    pub fn collect(&mut self) -> Vec<Input> {
+    pub fn collect(&mut self, before_hashing: impl Fn()) -> Vec<Input> {
         let tracked = match &mut *TRACKED.lock().unwrap_or_else(PoisonError::into_inner) {
             Some(tracked) if !tracked.is_empty() => std::mem::take(tracked),
             _ => return Vec::new(),
         };
         let describe = |(path, tracked_as): &(PathBuf, Stamp)| {
+            before_hashing();
             let digest = digest(path).filter(|_| stamp(path) == *tracked_as);
             Input {
                 path: path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into(),

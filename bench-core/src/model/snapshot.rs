@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CaseId, Outcome, Protocol, Provenance};
+use super::{CaseId, Catalog, Outcome, Protocol, Provenance};
 
 /// One case's result. It has a line in the table for each of its outcome's sheets.
 #[derive(Clone, Debug)]
@@ -18,7 +18,7 @@ impl Row {
     /// The path of its log below the suite's results folder, if it has one.
     pub fn log_path(&self) -> Option<String> {
         let (run, case) = (&self.run.run, &self.case);
-        self.outcome.logged.then(|| format!("runs/{run}/logs/{}.log", case.file_stem()))
+        self.outcome.logged.then(|| format!("runs/{run}/{}", case.log_path()))
     }
 }
 
@@ -40,6 +40,8 @@ pub(crate) struct Snapshot {
     pub suite: String,
     pub table: TableName,
     pub protocols: Vec<Arc<Protocol>>,
+    /// The cases that the suite has, with or without a row. Empty for another tool's table.
+    pub catalog: Catalog,
     /// In the order of the plan: by protocol, challenger, dataset and repeat.
     pub rows: Vec<Row>,
     /// The runs that the rows come from, newest first.

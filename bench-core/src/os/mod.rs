@@ -2,7 +2,12 @@
 //!
 //! Each system's file offers the same functions. What a system cannot tell is `None`.
 
-use std::{collections::BTreeMap, fs::File, io};
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io, process,
+    sync::atomic::{AtomicU32, Ordering},
+};
 
 mod files;
 mod links;
@@ -85,5 +90,33 @@ impl Drop for DivertedOutput {
     fn drop(&mut self) {
         flush_output();
         redirect(Stream::Output, &self.original).ok();
+    }
+}
+
+/// While it lives, a call of `exit` by the user's code fails this process, whatever code it gives.
+pub(crate) struct ExitGuard;
+
+/// The guarded process, which a forked child is not.
+static GUARDED: AtomicU32 = AtomicU32::new(0);
+
+impl ExitGuard {
+    pub fn arm() -> Self {
+        extern "C" fn fail() {
+            if GUARDED.load(Ordering::Relaxed) == process::id() {
+                eprintln!("error: the suite's code called `exit` before the run had ended");
+                // SAFETY: `_exit` has no preconditions.
+                unsafe { libc::_exit(101) }
+            }
+        }
+        GUARDED.store(process::id(), Ordering::Relaxed);
+        // SAFETY: the handler is a plain function that does not unwind.
+        unsafe { libc::atexit(fail) };
+        Self
+    }
+}
+
+impl Drop for ExitGuard {
+    fn drop(&mut self) {
+        GUARDED.store(0, Ordering::Relaxed);
     }
 }

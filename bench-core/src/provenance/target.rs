@@ -1,6 +1,7 @@
 //! Which cargo target is running, and where its package is.
 
 use std::{
+    collections::BTreeMap,
     env, fs,
     path::{Path, PathBuf},
 };
@@ -31,6 +32,7 @@ pub(crate) struct Suite {
     pub root: PathBuf,
     /// `--test` or `--bench`.
     kind: &'static str,
+    has_default_features: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -38,6 +40,19 @@ pub(crate) struct Suite {
 struct Manifest {
     test: Vec<Entry>,
     bench: Vec<Entry>,
+    features: BTreeMap<String, Vec<String>>,
+}
+
+impl Manifest {
+    fn of(root: &Path) -> Self {
+        let text = fs::read_to_string(root.join("Cargo.toml")).unwrap_or_default();
+        toml::from_str(&text).unwrap_or_default()
+    }
+
+    fn targets(self) -> impl Iterator<Item = (String, &'static str)> {
+        let tests = self.test.into_iter().map(|entry| (entry.name, "--test"));
+        tests.chain(self.bench.into_iter().map(|entry| (entry.name, "--bench")))
+    }
 }
 
 #[derive(Deserialize)]
@@ -52,19 +67,17 @@ impl Suite {
         let root = env::var_os("CARGO_MANIFEST_DIR").filter(|_| is_ours);
         let root = root.map_or_else(|| target.manifest_dir.into(), PathBuf::from);
 
-        let (name, kind) = Self::declared_in(&root)
+        let manifest = Manifest::of(&root);
+        let has_default_features = manifest.features.contains_key("default");
+        let (name, kind) = (manifest.targets())
             .find(|(name, _)| name.replace('-', "_") == target.crate_name)
             .unwrap_or_else(|| (target.crate_name.to_owned(), "--test"));
-        Self { target, name, root, kind }
+        Self { target, name, root, kind, has_default_features }
     }
 
     /// The name and kind of each target that may be a suite of the package at `root`.
     pub fn declared_in(root: &Path) -> impl Iterator<Item = (String, &'static str)> + use<> {
-        let text = fs::read_to_string(root.join("Cargo.toml")).unwrap_or_default();
-        let manifest: Manifest = toml::from_str(&text).unwrap_or_default();
-        let tests = manifest.test.into_iter().map(|entry| (entry.name, "--test"));
-        let benches = manifest.bench.into_iter().map(|entry| (entry.name, "--bench"));
-        tests.chain(benches)
+        Manifest::of(root).targets()
     }
 
     /// The folder of what the user commits for it: accepted values and watched history.
@@ -77,6 +90,9 @@ impl Suite {
         let mut args =
             ["-p", self.target.package, self.kind, &self.name].map(String::from).to_vec();
         let mut features = self.target.features.to_vec();
+        if self.has_default_features && !features.contains(&"default") {
+            args.push("--no-default-features".to_owned());
+        }
         features.retain(|&feature| feature != "default");
         if !features.is_empty() {
             args.extend(["--features".to_owned(), features.join(",")]);

@@ -33,6 +33,10 @@ impl Names {
         self.last
     }
 
+    pub fn contains(&self, name: &str) -> bool {
+        self.ids.contains_key(name)
+    }
+
     pub fn list(&self) -> &[Arc<str>] {
         &self.list
     }

@@ -174,6 +174,7 @@ impl Run {
             table: provenance.table.clone(),
             protocols: plan.catalog.0.iter().map(|grid| grid.protocol.clone()).collect(),
             rows: self.rows(&provenance, &plan, &mut notes)?,
+            catalog: plan.catalog,
             runs: vec![provenance],
             notes,
         })

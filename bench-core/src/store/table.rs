@@ -111,6 +111,7 @@ impl Store {
         }
         snapshot.runs.retain(|run| used.contains(run.run.as_str()));
         snapshot.protocols = plan.catalog.0.iter().map(|grid| grid.protocol.clone()).collect();
+        snapshot.catalog = plan.catalog.clone();
         Ok(snapshot)
     }
 

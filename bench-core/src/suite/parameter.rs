@@ -139,9 +139,9 @@ pub struct Parameter {
 }
 
 impl Parameter {
-    pub fn new<'a, T: ParameterType<Form>, Form>(
+    pub fn new<T: ParameterType<Form>, Form>(
         key: &'static str,
-        values: &mut dyn Iterator<Item = &'a T>,
+        values: &mut dyn Iterator<Item = &T>,
         parser: Option<Parser<T>>,
     ) -> Self {
         let erase = |parse: Parser<T>| -> ChoiceParser {

@@ -166,3 +166,17 @@ fn in_process_cases_get_rows_too() {
     assert_eq!(statuses, ["passed", "failed", "crashed"]);
     assert!(log_of(&sandbox, "ending-how=fine").contains("logged before fine"));
 }
+
+#[test]
+fn exiting_with_zero_in_process_fails_the_command() {
+    let ran = sandbox!("failures").run(&["--in-process", "ending-how=exit"]).assert_failure();
+    ran.assert_says("called `exit` before the run had ended");
+}
+
+#[test]
+fn a_wrapper_from_a_variable_is_not_printed() {
+    let sandbox = sandbox!("failures");
+    let mut command = sandbox.command(&["how=twice", "--junit=junit.xml"]);
+    let ran = finish(command.env("BENCH_WRAP", "env TOKEN=secret")).assert_says("rerun: cargo");
+    assert!(!(ran.text() + &sandbox.read("junit.xml")).contains("secret"));
+}

@@ -124,6 +124,16 @@ fn a_full_disk_is_reported_and_the_finished_rows_survive() {
 }
 
 #[test]
+fn under_nextest_a_case_that_never_started_keeps_its_earlier_row() {
+    let sandbox = sandbox!("limits");
+    sandbox.run(&["held"]).assert_success();
+    let mut command = sandbox.command(&["--exact", "held-id=0", "--wrap=false"]);
+    finish(command.env("NEXTEST_RUN_ID", "one")).assert_failure();
+    sandbox.run(&["synthesis"]).assert_success();
+    assert_eq!(statuses(&sandbox), ["passed"; 6]);
+}
+
+#[test]
 fn a_worker_that_cannot_start_ends_the_run_with_the_cause() {
     let sandbox = sandbox!("limits");
     let wrapper = "--wrap=sh -c 'echo no such image >&2; exit 125'";

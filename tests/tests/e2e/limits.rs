@@ -138,3 +138,11 @@ fn a_long_case_does_not_hold_up_those_queued_behind_it() {
         .assert_success()
         .assert_says("1000 passed");
 }
+
+#[test]
+fn one_cases_limit_does_not_cut_short_a_load_that_others_share() {
+    sandbox!("limits")
+        .run(&["sharing", "--test-threads=1"])
+        .assert_success()
+        .assert_says("2 passed");
+}

@@ -116,3 +116,15 @@ fn a_synthesis_runs_after_the_cases_and_sees_the_whole_table() {
     let provenance: serde_json::Value = serde_json::from_str(&provenance).unwrap();
     assert_eq!(provenance["context"]["driver"], serde_json::json!(["cuda", 12]));
 }
+
+#[test]
+fn no_verdict_rests_on_some_of_the_folds_or_on_outdated_rows() {
+    const NO_VERDICT: &str = "every dataset has cases not yet run";
+    let mut sandbox = sandbox!("recording");
+    sandbox.run(&["folded-fold=0"]).assert_says(NO_VERDICT);
+    sandbox.run(&["folded-fold=1"]).assert_says("graph-links=8-width=0 ranks first");
+    sandbox.write("grown", "");
+    sandbox.rebuild();
+    sandbox.run(&["folded-fold=1"]).assert_says(NO_VERDICT);
+    sandbox.run(&["folded-fold=0"]).assert_says("share first place");
+}

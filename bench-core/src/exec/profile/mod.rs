@@ -26,6 +26,7 @@ pub(super) use sampling::{prepare, sample};
 use super::{
     Job, Launcher,
     launch::Process,
+    load_limits::LoadLimits,
     wire::{Command, Event, Setup},
 };
 use crate::{
@@ -58,13 +59,14 @@ pub(crate) fn run(job: &Job, launcher: &Launcher, rows: &[(usize, Row)]) -> Resu
     let cases: Vec<_> =
         job.cases.iter().zip(rows.iter().map(|(_, row)| row)).filter(has_run).collect();
     let (next, summary) = (AtomicUsize::new(0), Mutex::new(summary::Summary::default()));
+    let loads = LoadLimits::of(job);
     let work = |seat: usize| {
         let mut worker = None;
         while let Some(&(case, row)) = cases.get(next.fetch_add(1, Ordering::Relaxed)) {
             if os::interruption().is_some() {
                 break;
             }
-            let samples = profile(job, launcher, seat, &mut worker, case, row);
+            let samples = profile(job, launcher, seat, &mut worker, case, row, loads.get(case));
             let samples = samples.and_then(|samples| write(&dir, case, samples));
             summary.lock().unwrap_or_else(PoisonError::into_inner).add(row, samples);
         }
@@ -95,6 +97,7 @@ fn profile(
     idle: &mut Option<Worker>,
     case: &Case,
     row: &Row,
+    load_limit: Option<Duration>,
 ) -> Result<Samples> {
     let budget = job.settings.profile_budget;
     let launch = || -> Result<Worker> {
@@ -124,7 +127,7 @@ fn profile(
         for event in events.context("it died under the profiler")? {
             match event {
                 Event::Ready | Event::Dropping | Event::Loading => {
-                    deadline = job.load_limit(case).map(|limit| Instant::now() + limit);
+                    deadline = load_limit.map(|limit| Instant::now() + limit);
                 }
                 Event::Started => deadline = Some(Instant::now() + allowance),
                 Event::Broken(error) => bail!("{error}"),

@@ -7,13 +7,12 @@ use clap::{Args, Command, FromArgMatches};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::{Invocation, Layer, Libtest, Parser, with_settings};
+use super::{Invocation, Layer, Libtest, PRIVATE_KEYS, Parser, with_settings};
 use crate::{Result, plan::Overrides, store::Run};
 
 const SAVED: &str = "invocation.json";
 /// Holds the settings that often pass variables, for its owner alone and until the job has ended.
 const PRIVATE: &str = ".private.json";
-const PRIVATE_KEYS: [&str; 2] = ["wrap", "slurm-option"];
 /// These belong to one command, and not to the job.
 const FLEETING_KEYS: [&str; 2] = ["detach", "junit"];
 

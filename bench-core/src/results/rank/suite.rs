@@ -6,7 +6,7 @@ use super::{
     Leaderboard,
     tally::{Axis, Tally},
 };
-use crate::model::{CaseId, Direction, Metric, Part, Row, Snapshot, Status};
+use crate::model::{CaseId, Direction, Grid, Metric, Part, Row, Snapshot, Status};
 
 /// Chooses lines by the numbers of their row and sheet.
 type Keep<'a> = &'a dyn Fn(usize, usize) -> bool;
@@ -30,9 +30,11 @@ pub(crate) fn scoreboards(snapshot: &Snapshot, column: &str) -> Vec<Leaderboard>
 
 fn boards(snapshot: &Snapshot, undeclared: Option<&Metric>, keep: Keep) -> Vec<Leaderboard> {
     let (mut protocols, mut groups) = (Axis::default(), Vec::<Group>::new());
-    let mut previous = None;
+    let (mut previous, mut is_whole) = (None, true);
+    let is_required = undeclared.is_none() && !snapshot.catalog.0.is_empty();
     for (index, row) in snapshot.rows.iter().enumerate() {
         if !(keep(index, 0) || (1..=row.outcome.settings.len()).any(|sheet| keep(index, sheet))) {
+            is_whole = false;
             continue;
         }
         let group = pool(&mut protocols, Some(&row.case.protocol));
@@ -40,7 +42,7 @@ fn boards(snapshot: &Snapshot, undeclared: Option<&Metric>, keep: Keep) -> Vec<L
             let declared = snapshot.protocols.iter().find(|p| p.name == row.case.protocol.name);
             let declared = declared.map_or(&[][..], |protocol| &protocol.metrics);
             let metrics = undeclared.map_or(declared, std::slice::from_ref);
-            let boards = metrics.iter().map(Board::new).collect();
+            let boards = metrics.iter().map(|metric| Board::new(metric, is_required)).collect();
             groups.push(Group { boards, repeats: BTreeSet::new() });
         }
         let again = previous.replace(&row.case).is_some_and(|case| is_same(case, &row.case));
@@ -48,6 +50,14 @@ fn boards(snapshot: &Snapshot, undeclared: Option<&Metric>, keep: Keep) -> Vec<L
         for board in &mut groups[group].boards {
             board.add(row, again, &|sheet| keep(index, sheet));
         }
+    }
+
+    if is_whole && is_required {
+        snapshot
+            .catalog
+            .0
+            .iter()
+            .for_each(|grid| expect_replicates(grid, &mut protocols, &mut groups));
     }
 
     let mut leaderboards = Vec::new();
@@ -65,6 +75,26 @@ fn boards(snapshot: &Snapshot, undeclared: Option<&Metric>, keep: Keep) -> Vec<L
         }
     }
     leaderboards
+}
+
+/// Counts in the replicates that the suite has but that no run has selected yet, so that a few
+/// folds do not pass for all of them.
+fn expect_replicates(grid: &Grid, protocols: &mut Axis, groups: &mut [Group]) {
+    let pools: BTreeSet<_> = grid.variants.iter().filter_map(|part| protocols.join(part)).collect();
+    for group in pools {
+        groups[group].repeats.extend(0..grid.repeats);
+        for Board { tally, .. } in &mut groups[group].boards {
+            for (axis, parts) in
+                [(&mut tally.families, &grid.challengers), (&mut tally.datasets, &grid.datasets)]
+            {
+                for part in
+                    parts.iter().flatten().filter(|part| part.params.iter().any(|it| it.averaged))
+                {
+                    axis.join(part);
+                }
+            }
+        }
+    }
 }
 
 /// The quick test for equal cases that a table from another tool, which shares its parts, needs.
@@ -89,23 +119,48 @@ struct Group<'a> {
 /// A leaderboard in the making.
 struct Board<'a> {
     metric: &'a Metric,
+    /// Whether no case of today's suite can pass without the metric.
+    is_required: bool,
+    /// For each family, the build of its first passed row.
+    builds: Vec<Option<&'a str>>,
     tally: Tally,
     timing: bool,
     unoptimized: bool,
 }
 
 impl<'a> Board<'a> {
-    fn new(metric: &'a Metric) -> Self {
-        Self { metric, tally: Tally::default(), timing: false, unoptimized: false }
+    fn new(metric: &'a Metric, is_required: bool) -> Self {
+        Self {
+            metric,
+            is_required,
+            builds: Vec::new(),
+            tally: Tally::default(),
+            timing: false,
+            unoptimized: false,
+        }
     }
 
-    fn add(&mut self, row: &Row, again: bool, keep: &dyn Fn(usize) -> bool) {
+    fn add(&mut self, row: &'a Row, again: bool, keep: &dyn Fn(usize) -> bool) {
         let (case, outcome, tally) = (&row.case, &row.outcome, &mut self.tally);
         let family = pool(&mut tally.families, case.challenger.as_deref());
         let dataset = pool(&mut tally.datasets, case.dataset.as_deref());
-        tally.case(family, dataset, outcome.status, again);
-        if outcome.status != Status::Passed {
+        let has_metric = |sheet| outcome.metric(sheet, &self.metric.name).is_some();
+        let status = match outcome.status {
+            // It ran before the metric was declared.
+            Status::Passed if self.is_required && !outcome.sheets().all(has_metric) => {
+                Status::NotRun
+            }
+            status => status,
+        };
+        tally.case(family, dataset, status, again);
+        if status != Status::Passed {
             return;
+        }
+        let build = row.run.build.fingerprint.as_str();
+        self.builds.resize(self.builds.len().max(family + 1), None);
+        let first = *self.builds[family].get_or_insert(build);
+        if !std::ptr::eq(first, build) && first != build {
+            tally.rebuilt.insert(family);
         }
         for (index, sheet) in outcome.sheets().enumerate() {
             if keep(index)

@@ -1,9 +1,12 @@
 //! From single cases to one score for each challenger on each dataset.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
 
 use super::Score;
-use crate::{model::Status, results::names::Names};
+use crate::{
+    model::{Part, Status},
+    results::names::Names,
+};
 
 /// The most scores that one leaderboard holds. Only a table in which few challengers share a
 /// dataset comes near it.
@@ -31,6 +34,12 @@ impl Axis {
         }
         self.pool_of[id]
     }
+
+    /// Adds a part's label to its pool, if there is one already, and returns that.
+    pub fn join(&mut self, part: &Part) -> Option<usize> {
+        let pooled = part.pooled_label();
+        self.pools.contains(&pooled).then(|| self.pool(&part.label, || pooled))
+    }
 }
 
 /// The cases of one leaderboard.
@@ -41,6 +50,8 @@ impl Axis {
 pub(super) struct Tally {
     pub families: Axis,
     pub datasets: Axis,
+    /// The families whose rows are from several builds, which may have had other settings.
+    pub rebuilt: BTreeSet<usize>,
     entrants: Names,
     family_of: Vec<usize>,
     label: String,
@@ -153,11 +164,13 @@ impl Tally {
                     progress[family * width + dataset];
                 let moments = moments[entrant * width + dataset];
                 let expected = replicates * size * self.families.sizes[family];
-                let finished = finished as usize >= expected;
+                let lacks_setting = moments.count < passed;
+                let is_outdated = lacks_setting && self.rebuilt.contains(&family);
+                let finished = finished as usize >= expected && !is_outdated;
                 complete[dataset] &= finished;
                 scores.push(if failed {
                     Score::Failed
-                } else if skipped || moments.count < passed {
+                } else if skipped || (lacks_setting && !is_outdated) {
                     // A case that passed without opening this setting has skipped it.
                     Score::Skipped
                 } else if finished {
