@@ -175,8 +175,8 @@ fn unconfigured_synthesis_fails_on_a_partial_table_and_its_advice_works() {
     assert!(!text.contains("tallied"), "{text}");
     assert!(package.report().contains("this nextest run is partial"));
 
-    let advice = text.lines().map(str::trim).skip_while(|line| *line != "[profile.default]");
-    let advice = advice.take(8).collect::<Vec<_>>().join("\n");
+    let advice = &text[text.find("[profile.default]").unwrap()..];
+    let advice = advice.split_inclusive("success-output = \"final\"").next().unwrap();
     package.0.write(".config/nextest.toml", advice);
     package.run("busy,trailing", &["-j1"]).assert_success().assert_says("tallied 5 rows");
     assert!(!package.report().contains("partial"));
