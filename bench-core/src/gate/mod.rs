@@ -195,6 +195,19 @@ impl Gates {
         Ok(notes)
     }
 
+    /// Under `--accept`, makes sure that the baseline has these rows, and leaves the histories alone.
+    pub fn accept_again<'a>(
+        mut self,
+        rows: impl Iterator<Item = (&'a Protocol, &'a Row)>,
+    ) -> Result<()> {
+        if self.changes.is_some() {
+            for (protocol, row) in rows {
+                self.judge_with(&row.case, protocol, &mut row.outcome.clone(), None);
+            }
+        }
+        self.close().map(drop)
+    }
+
     /// Judges the table's rows at `places` again, journals the findings that have changed, and closes.
     pub fn revise(
         mut self,

@@ -41,6 +41,19 @@ impl Gatekeeper {
         }
         Ok(executed)
     }
+
+    /// For a job that other hosts have run. Their locks may not have kept one from undoing what
+    /// another accepted.
+    pub fn gather(self, job: &Job, mut executed: Executed) -> Executed {
+        let Self(Some(gates)) = self else { return executed };
+        let rows = job.cases.iter().zip(&executed.rows).map(|(it, (_, row))| (&*it.protocol, row));
+        if !job.run.is_closed()
+            && let Err(error) = gates.accept_again(rows)
+        {
+            executed.faults.push(format!("not all was accepted: {error:#}"));
+        }
+        executed
+    }
 }
 
 struct Gated<'a> {

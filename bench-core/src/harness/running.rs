@@ -110,7 +110,7 @@ impl Session {
             reporter,
         };
         let executed = match self.followed() {
-            Some(submission) => self.follow(submission, cases, &mut witness)?,
+            Some(submission) => gates.gather(&job, self.follow(submission, cases, &mut witness)?),
             None => gates.execute(&job, &mut witness)?,
         };
         let is_last = self.nextest.is_none() && !self.job_goes_on(&executed);

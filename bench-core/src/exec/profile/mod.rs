@@ -77,8 +77,8 @@ pub(crate) fn run(job: &Job, launcher: &Launcher, rows: &[(usize, Row)]) -> Resu
         }
     });
     let summary = summary.into_inner().unwrap_or_else(PoisonError::into_inner);
-    // Under a test runner, each process sees one case and has nothing to combine.
-    if !job.is_supervised {
+    // Under a test runner or Slurm, each process sees only a part of what would be combined.
+    if !job.is_supervised && !job.settings.slurm {
         summary.write_combined(&dir)?;
     }
     Ok(format!("{summary}profiles: {}\n\n", dir.display()))
