@@ -185,7 +185,8 @@ fn with_settings(command: Command) -> Command {
     let switch = |arg: Arg| match arg.get_action() {
         ArgAction::SetTrue => (arg.num_args(0..=1).require_equals(true).value_name("BOOL"))
             .value_parser(BoolishValueParser::new())
-            .hide_possible_values(true),
+            .hide_possible_values(true)
+            .hide_default_value(true),
         _ => arg,
     };
     Settings::augment_args(command).args_override_self(true).mut_args(switch)

@@ -50,7 +50,7 @@ pub(crate) struct Settings {
     /// Kill a case after this long, such as 90s or 10m, unless an item has its own timeout
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Running")]
     pub timeout: Option<Duration>,
-    /// The time that loading a dataset may take [default: three timeouts, and at least 5s]
+    /// The time that loading a dataset may take [default: three times its cases' longest, and at least 5s]
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Running")]
     pub load_timeout: Option<Duration>,
     /// Kill a case that has more memory in use than this, such as 4GiB

@@ -112,6 +112,10 @@ impl Bag {
         }
     }
 
+    pub(crate) fn for_each_step(&self, mut visit: impl FnMut(&str, Duration)) {
+        self.recording().steps().for_each(|(name, total)| visit(name, total));
+    }
+
     /// Records a metric in the column `name`. Integers stay exact.
     #[track_caller]
     pub fn record(&self, name: &str, value: impl Recordable) {

@@ -149,6 +149,11 @@ impl Recording {
         step.map_or(Duration::ZERO, |step| step.total)
     }
 
+    /// The name and total of each step, under every setting.
+    pub fn steps(&self) -> impl Iterator<Item = (&str, Duration)> {
+        self.pages.iter().flat_map(|page| &page.steps).map(|step| (&*step.name, step.total))
+    }
+
     /// `identity` says what may be attached only once.
     #[track_caller]
     pub fn attach(&mut self, sheet: usize, identity: String, attachment: Attachment) {

@@ -45,8 +45,24 @@ const SLACK: Duration = Duration::from_secs(30);
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Samples {
     stacks: Stacks,
-    /// How often the case ran.
-    rounds: u64,
+    rounds: Rounds,
+}
+
+/// Runs of one case, added up.
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Rounds {
+    count: u64,
+    time: Duration,
+    steps: Vec<(String, Duration)>,
+}
+
+impl Rounds {
+    fn add_step(&mut self, name: &str, time: Duration) {
+        match self.steps.iter_mut().find(|(known, _)| known == name) {
+            Some((_, total)) => *total += time,
+            None => self.steps.push((name.to_owned(), time)),
+        }
+    }
 }
 
 /// Profiles the job's cases, given their `rows`, and returns what to tell the user.
@@ -68,7 +84,7 @@ pub(crate) fn run(job: &Job, launcher: &Launcher, rows: &[(usize, Row)]) -> Resu
             }
             let samples = profile(job, launcher, seat, &mut worker, case, row, loads.get(case));
             let samples = samples.and_then(|samples| write(&dir, case, samples));
-            summary.lock().unwrap_or_else(PoisonError::into_inner).add(row, samples);
+            summary.lock().unwrap_or_else(PoisonError::into_inner).add(&case.id, samples);
         }
     };
     thread::scope(|scope| {

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Samples, frames};
+use super::{Rounds, Samples, frames};
 use crate::{
     Result,
     exec::{
@@ -44,13 +44,13 @@ pub(in crate::exec) fn sample(
     let sampler = Sampler::start()?;
     thread::scope(|scope| {
         scope.spawn(move || {
-            let rounds = ended.recv_timeout(patience).ok();
-            let samples =
-                sampler.stop().map_err(|error| format!("{error:#}")).map(|stacks| Samples {
-                    stacks: frames::trim(stacks, protocol, challenger),
-                    rounds: rounds.unwrap_or(1),
-                });
-            emit(Event::Sampled { samples, is_spent: rounds.is_none() });
+            let rounds = ended.recv_timeout(patience);
+            let is_spent = rounds.is_err();
+            let rounds = rounds.unwrap_or(Rounds { count: 1, time: patience, steps: Vec::new() });
+            let samples = sampler.stop().map_err(|error| format!("{error:#}"));
+            let trim =
+                |stacks| Samples { stacks: frames::trim(stacks, protocol, challenger), rounds };
+            emit(Event::Sampled { samples: samples.map(trim), is_spent });
         });
         sender.send(profiled_rounds(runner, &cast, budget)).ok();
     });
@@ -58,12 +58,14 @@ pub(in crate::exec) fn sample(
 }
 
 #[inline(never)]
-fn profiled_rounds(runner: &mut Runner, cast: &Cast, budget: Duration) -> u64 {
-    let (since, mut rounds) = (Instant::now(), 0);
-    while rounds == 0 || since.elapsed() < budget {
+fn profiled_rounds(runner: &mut Runner, cast: &Cast, budget: Duration) -> Rounds {
+    let (since, mut rounds) = (Instant::now(), Rounds::default());
+    while rounds.time < budget {
+        let bag = Bag::default();
         // How the case ends is in its row already.
-        runner.evaluate(cast, &Bag::default()).ok();
-        rounds += 1;
+        runner.evaluate(cast, &bag).ok();
+        bag.for_each_step(|name, total| rounds.add_step(name, total));
+        (rounds.count, rounds.time) = (rounds.count + 1, since.elapsed());
     }
     rounds
 }

@@ -7,11 +7,12 @@ use std::{
     path::Path,
 };
 
-use super::Samples;
+use super::{Rounds, Samples};
 use crate::{
     Result,
-    model::{CellKind, Row, escape_controls, file_stem},
+    model::{CaseId, escape_controls, file_stem},
     os::{self, SAMPLES_PER_SECOND, Stacks},
+    results::wording::count,
     store,
 };
 
@@ -21,12 +22,11 @@ const LOSSES_SHOWN: usize = 10;
 
 #[derive(Default)]
 struct Tally {
-    cases: usize,
     samples: u64,
     /// Nanoseconds of one run of each case, so that a short case does not count for its repeats.
     stacks: Stacks,
-    duration_ms: f64,
-    steps_ms: Vec<(String, f64)>,
+    /// One mean run of each case.
+    rounds: Rounds,
 }
 
 #[derive(Default)]
@@ -38,32 +38,24 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub fn add(&mut self, Row { case, outcome, .. }: &Row, samples: Result<Samples>) {
+    pub fn add(&mut self, case: &CaseId, samples: Result<Samples>) {
         let samples = match samples {
             Ok(samples) => samples,
             Err(error) => return self.losses.push(format!("{case}: {error:#}")),
         };
         let part = case.challenger.as_ref().unwrap_or(&case.protocol);
         let tally = self.tallies.entry(part.label.to_string()).or_default();
-        tally.cases += 1;
         for (names, count) in samples.stacks {
             let nanos = count * (1_000_000_000 / u64::from(SAMPLES_PER_SECOND));
-            *tally.stacks.entry(names).or_default() += nanos.div_ceil(samples.rounds);
+            *tally.stacks.entry(names).or_default() += nanos.div_ceil(samples.rounds.count);
             tally.samples += count;
         }
-        tally.duration_ms += outcome.duration_ms;
-        let cells =
-            [&outcome.base].into_iter().chain(&outcome.settings).flat_map(|sheet| &sheet.cells);
-        for cell in cells.filter(|cell| cell.kind == CellKind::Step) {
-            let (name, ms) = (
-                cell.name.strip_suffix("_ms").unwrap_or(&cell.name),
-                cell.value.as_f64().unwrap_or_default(),
-            );
-            match tally.steps_ms.iter_mut().find(|(known, _)| known == name) {
-                Some((_, total)) => *total += ms,
-                None => tally.steps_ms.push((name.to_owned(), ms)),
-            }
-        }
+        let Rounds { count, time, steps } = samples.rounds;
+        tally.rounds.count += 1;
+        tally.rounds.time += time.div_f64(count as f64);
+        steps
+            .iter()
+            .for_each(|(name, total)| tally.rounds.add_step(name, total.div_f64(count as f64)));
     }
 
     pub fn write_combined(&self, dir: &Path) -> Result<()> {
@@ -91,14 +83,10 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut tallies: Vec<_> = self.tallies.iter().collect();
-        tallies.sort_by(|a, b| b.1.duration_ms.total_cmp(&a.1.duration_ms));
+        tallies.sort_by_key(|(_, tally)| Reverse(tally.rounds.time));
         for (label, tally) in tallies.iter().take(CHALLENGERS_SHOWN) {
-            let plural = if tally.cases == 1 { "" } else { "s" };
-            writeln!(
-                f,
-                "profile of {label} ({} case{plural}, {} samples)\n{tally}",
-                tally.cases, tally.samples
-            )?;
+            let cases = count(tally.rounds.count as usize, "case");
+            writeln!(f, "profile of {label} ({cases}, {} samples)\n{tally}", tally.samples)?;
         }
         if tallies.len() > CHALLENGERS_SHOWN {
             writeln!(
@@ -119,15 +107,16 @@ impl fmt::Display for Summary {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.steps_ms.is_empty() {
-            let share = |(name, ms): &(String, f64)| {
-                format!("{} {:.0}%", escape_controls(name), 100.0 * ms / self.duration_ms)
-            };
-            writeln!(
-                f,
-                "  steps: {}",
-                self.steps_ms.iter().map(share).collect::<Vec<_>>().join(", ")
-            )?;
+        let share = |(name, time): &(String, std::time::Duration)| {
+            format!(
+                "{} {:.0}%",
+                escape_controls(name),
+                100.0 * time.div_duration_f64(self.rounds.time)
+            )
+        };
+        let shares: Vec<_> = self.rounds.steps.iter().map(share).collect();
+        if !shares.is_empty() {
+            writeln!(f, "  steps: {}", shares.join(", "))?;
         }
         let mut own_time: HashMap<&str, u64> = HashMap::new();
         for (names, nanos) in &self.stacks {
