@@ -65,15 +65,16 @@ fn tasks_of(length: Duration, times: impl Iterator<Item = Duration>) -> usize {
     times.fold(Duration::ZERO, Duration::saturating_add).div_duration_f64(length).ceil() as usize
 }
 
-/// A case that has never run is taken to be like the others or, failing those, worth a task.
+/// A case that has never run is taken to be like the other selected ones or, failing those, worth a task.
 fn expected_times(cases: &[Case], earlier: &[Row]) -> Vec<Duration> {
     let ran = earlier.iter().filter(|row| row.outcome.status != Status::NotRun);
     let ms: HashMap<&CaseId, f64> = ran.map(|row| (&row.case, row.outcome.duration_ms)).collect();
     let time = |ms: f64| Duration::try_from_secs_f64(ms / 1000.0).ok();
-    let mean = time(ms.values().sum::<f64>() / ms.len() as f64).unwrap_or(SHORTEST_TASK);
+    let known: Vec<_> = cases.iter().map(|case| time(*ms.get(&case.id)?)).collect();
+    let total_ms: f64 = cases.iter().filter_map(|case| ms.get(&case.id)).sum();
+    let mean = time(total_ms / known.iter().flatten().count() as f64).unwrap_or(SHORTEST_TASK);
     let unknown = |case: &Case| case.time_limit.map_or(mean, |limit| limit.min(mean));
-    let known = |case: &Case| time(*ms.get(&case.id)?);
-    cases.iter().map(|case| known(case).unwrap_or_else(|| unknown(case))).collect()
+    cases.iter().zip(known).map(|(case, known)| known.unwrap_or_else(|| unknown(case))).collect()
 }
 
 /// The options for an array of `tasks`, each of which runs `workers` cases at once.

@@ -5,7 +5,9 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-use bench_tests::{Ran, Sandbox, finish, read_csv, repository, sandbox, signal, wait_until};
+use bench_tests::{
+    Ran, Sandbox, finish, is_alive, read_csv, repository, sandbox, signal, wait_until,
+};
 use tempfile::TempDir;
 
 use super::{local_metrics, metrics};
@@ -67,6 +69,18 @@ impl Cluster {
         self.suite.read("started").lines().map(parse).collect()
     }
 
+    /// Kills the daemon of the node n2, and returns the process of the task that it had started.
+    fn kill_slurmd(&self) -> u32 {
+        let daemon = fs::read_to_string(self.dir.path().join("pids/slurmd-n2")).unwrap();
+        signal(daemon.split(' ').next().unwrap().parse().unwrap(), libc::SIGKILL);
+        self.started().into_iter().find(|(_, node, _)| node == "n2").unwrap().2
+    }
+
+    fn task_on(&self, node: &str) -> String {
+        let queue = self.squeue("%N %i");
+        queue.lines().find_map(|line| line.strip_prefix(node)).unwrap().trim().to_owned()
+    }
+
     fn await_waiting(&self, count: usize) {
         let waiting = || self.started().iter().filter(|(step, ..)| step % 2 == 0).count();
         wait_until("cases wait", || waiting() >= count);
@@ -112,14 +126,27 @@ fn a_killed_slurmd_costs_no_row_and_doubles_none() {
     let cluster = Cluster::start();
     let following = cluster.spawn(&WAITING);
     cluster.await_waiting(2);
-    let daemon = fs::read_to_string(cluster.dir.path().join("pids/slurmd-n2")).unwrap();
-    signal(daemon.split(' ').next().unwrap().parse().unwrap(), libc::SIGKILL);
     // The node's task dies with it, so only a retry can finish its cases.
-    let (.., task) = cluster.started().into_iter().find(|(_, node, _)| node == "n2").unwrap();
-    signal(task, libc::SIGKILL);
+    signal(cluster.kill_slurmd(), libc::SIGKILL);
     cluster.suite.write("go", "");
     cluster.assert_each_ran_once(following.into());
     assert_eq!(cluster.started().len(), 9);
+}
+
+#[test]
+#[ignore = "needs Slurm and root"]
+fn a_preempted_task_and_one_that_outlives_its_slurmd_give_each_case_one_row() {
+    let cluster = Cluster::start();
+    let following = cluster.spawn(&WAITING);
+    cluster.await_waiting(2);
+    let orphan = cluster.kill_slurmd();
+    // As a pre-emption does.
+    finish(cluster.aim(Command::new("scontrol")).args(["requeue", &cluster.task_on("n1")]))
+        .assert_success();
+    wait_until("a second attempt starts", || cluster.started().len() > 4);
+    cluster.suite.write("go", "");
+    cluster.assert_each_ran_once(following.into());
+    wait_until("the orphan ends", || !is_alive(orphan));
 }
 
 #[test]
@@ -151,6 +178,9 @@ fn a_job_is_cancelled_and_an_impossible_one_is_refused() {
     let ran = cluster.run(&["id=10", "--slurm", "--cores=64"]).assert_failure();
     ran.assert_says("can never start");
     assert!(cluster.suite.runs().is_empty());
+    let broken =
+        cluster.run(&["id=10", "--slurm", "--slurm-shards=1", "--wrap=./absent", "--out=x"]);
+    broken.assert_failure().assert_says("no case ended in 3 starts").assert_says("./absent");
 
     let limits = ["--detach", "--timeout=10m", "--memory=500MiB"];
     cluster.run(&[&WAITING[..], &limits].concat()).assert_success().assert_says("--attach");
