@@ -65,6 +65,17 @@ fn spare(name: String, bag: &Bag) {
     bag.record("cost", name.len());
 }
 
+#[protocol(
+    name = words("timed"),
+    minimize(cost, fit_ms),
+    tolerance(fit_ms = 0.001),
+    watch(duration_ms)
+)]
+fn timed(name: String, bag: &Bag) {
+    bag.step("fit", || ());
+    bag.record("cost", name.len());
+}
+
 #[dataset(file = try_files("today.txt").unwrap_or_default(), tags("today"))]
 fn today(file: DataFile) -> Scores {
     track_input(&file);

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Result,
     gate::{self, Gates, Setup},
-    model::{History, Provenance, Row, Snapshot, TableName},
+    model::{History, Provenance, Row, Snapshot, Status, TableName},
     report,
     results::wording::{count, list},
     store::{RESULTS_FOLDER, RunPlan, Store},
@@ -23,7 +23,7 @@ use crate::{
 pub(super) struct Args {
     /// Accept only the cases whose names contain one of these texts [default: all]
     filters: Vec<String>,
-    /// Match whole names
+    /// Match whole names, and drop the rows of a named case that skips
     #[arg(long)]
     exact: bool,
     #[command(flatten)]
@@ -53,7 +53,10 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     );
 
     let ids: Vec<_> = named.iter().map(|(_, row)| &row.case).collect();
-    let gates = Gates::open(setup.clone(), &plan, &ids, true)?;
+    let mut gates = Gates::open(setup.clone(), &plan, &ids, true)?;
+    if args.exact {
+        gates.allow_dropping(args.filters.iter().cloned());
+    }
     // An older row that passed its gates must not undo what someone has accepted since.
     let is_news = |row: &Row| {
         row.run.run == run.run || row.outcome.is_flagged() || !gates.has_accepted(&row.case)
@@ -78,9 +81,12 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         .filter(|row| row.outcome.is_flagged())
         .collect();
     for row in &refused {
-        for finding in row.outcome.sheets().filter_map(|sheet| sheet.gate.as_deref()) {
+        for finding in row.outcome.findings() {
             tell("still failing", &format!("{}: {finding}", row.case));
         }
+    }
+    if refused.iter().any(|row| row.outcome.status == Status::Skipped) {
+        tell("note", "to drop the rows of a case that skips, name it with --exact");
     }
     Ok(ExitCode::from(u8::from(!refused.is_empty())))
 }

@@ -26,7 +26,7 @@ pub(super) struct Args {
     /// [default: the notebook's]
     #[arg(long)]
     name: Option<String>,
-    /// What this execution is of, such as `2027-W03`; another of the same date replaces it
+    /// What this execution is of, such as `2027-W03`; a date has one value, which only --accept replaces
     #[arg(long)]
     date: Option<String>,
     /// Start each history that trips again from this value
@@ -63,14 +63,14 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         };
         readings.into_iter().map(observe).collect::<Vec<_>>()
     })?;
-    let is_tripped = |verdict: &Verdict| matches!(verdict, Verdict::Tripped(_));
     for (name, verdict) in &verdicts {
-        let mark = if is_tripped(verdict) { "FAILED" } else { "ok" };
+        let mark = if verdict.fails() { "FAILED" } else { "ok" };
         print(format!("{mark:<6} {name} {}", verdict.remark().unwrap_or_default()))?;
     }
     print(format!("history: {}", log.path().display()))?;
-    let has_tripped = verdicts.iter().any(|(_, verdict)| is_tripped(verdict));
-    if has_tripped && !args.accept {
+    let has_tripped = verdicts.iter().any(|(_, verdict)| verdict.fails());
+    let is_sound = !verdicts.iter().any(|(_, verdict)| matches!(verdict, Verdict::Unsound(_)));
+    if has_tripped && is_sound {
         let words = std::env::args_os().skip_while(|word| word != "watch");
         let words: Vec<_> =
             words.map(|word| os::quote(&word.to_string_lossy()).to_string()).collect();

@@ -8,10 +8,10 @@ use std::{
 use anyhow::bail;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, file, tolerance, under};
+use super::{Finding, Trial, file, tolerance};
 use crate::{
     Result,
-    model::{CaseId, CaseKey, Catalog, Outcome, Protocol, Sheet, Status, Value, escape_controls},
+    model::{CaseId, CaseKey, Catalog, Sheet, Status, Value, escape_controls},
     results::is_same,
 };
 
@@ -26,19 +26,29 @@ pub(super) struct Accepted {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     setting: String,
     values: BTreeMap<String, Value>,
+    /// The timings that an unoptimised build has no value for, and so leaves as they are stored.
+    #[serde(skip)]
+    kept: Vec<String>,
 }
 
 impl Accepted {
     /// `None` for a row that only a history can judge: each new date would be a new case.
-    fn of(case: &CaseId, protocol: &Protocol, outcome: &Outcome, sheet: &Sheet) -> Option<Self> {
-        let gated = tolerance::gated(protocol, outcome, sheet);
-        let values: BTreeMap<_, _> = gated.map(|(it, value)| (it.name.clone(), value)).collect();
+    fn of(Trial { case, protocol, outcome, run }: Trial, sheet: &Sheet) -> Option<Self> {
+        let (mut values, mut kept) = (BTreeMap::new(), Vec::new());
+        for (metric, value) in tolerance::gated(protocol, outcome, sheet, &run.build) {
+            match value {
+                Some(value) => drop(values.insert(metric.name.clone(), value)),
+                None => kept.push(metric.name.clone()),
+            }
+        }
+        let is_gated = !(values.is_empty() && kept.is_empty());
         let is_dated = case.dataset.as_ref().is_some_and(|dataset| dataset.timeline.is_some());
         let (protocol_label, challenger, dataset, repeat) = case.key();
-        (!values.is_empty() || (protocol.watched.is_empty() && !is_dated)).then(|| Self {
+        (is_gated || (protocol.watched.is_empty() && !is_dated)).then(|| Self {
             case: (protocol_label.into(), challenger.into(), dataset.into(), repeat),
             setting: sheet.setting_suffix(),
             values,
+            kept,
         })
     }
 
@@ -99,7 +109,7 @@ impl Baseline {
                     "{} has two lines with different values for {}{}; remove the wrong one",
                     path.display(),
                     twins[0].case_name(),
-                    under(&escape_controls(&twins[0].setting))
+                    Sheet::under(&escape_controls(&twins[0].setting))
                 );
             }
         }
@@ -111,48 +121,46 @@ impl Baseline {
         &rest[..rest.iter().take_while(|row| row.key() == case).count()]
     }
 
-    /// How a passed or skipped outcome differs from what was accepted. An `ad_hoc` case is not new.
-    pub fn check(
-        &self,
-        case: &CaseId,
-        protocol: &Protocol,
-        outcome: &Outcome,
-        is_ad_hoc: bool,
-    ) -> Vec<Finding> {
+    /// How a passed or skipped outcome differs from what was accepted.
+    pub fn check(&self, trial: Trial) -> Vec<Finding> {
+        let Trial { case, protocol, outcome, run } = trial;
         let accepted = self.rows_of(case.key());
         if outcome.status == Status::Skipped {
             let reason = outcome.message.as_deref().unwrap_or_default();
             let text = format!("the case is in the baseline, but now skips: {reason}");
-            return Vec::from_iter((!accepted.is_empty()).then_some(Finding { sheet: 0, text }));
+            return Vec::from_iter((!accepted.is_empty()).then(|| Finding::moved(0, text)));
         }
         let (mut findings, mut is_met) = (Vec::new(), vec![false; accepted.len()]);
         for (place, sheet) in outcome.sheets().enumerate() {
             let setting = sheet.setting_suffix();
-            let mut find = |text| findings.push(Finding { sheet: place, text });
+            let mut find = |text| findings.push(Finding::moved(place, text));
             let Ok(at) = accepted.binary_search_by(|row| row.setting.cmp(&setting)) else {
-                if !is_ad_hoc && Accepted::of(case, protocol, outcome, sheet).is_some() {
-                    find(format!("the case{} is new: it is not in the baseline", under(&setting)));
+                if Accepted::of(trial, sheet).is_some() {
+                    find(format!(
+                        "the case{} is new: it is not in the baseline",
+                        sheet.under_setting()
+                    ));
                 }
                 continue;
             };
             is_met[at] = true;
-            for (metric, new) in tolerance::gated(protocol, outcome, sheet) {
+            for (metric, new) in tolerance::gated(protocol, outcome, sheet, &run.build) {
+                let Some(new) = new else { continue };
                 let problem = match accepted[at].values.get(&metric.name) {
                     Some(old) => tolerance::excess(metric, old, &new),
                     None => Some(format!("is new: it is {new}, and is not in the baseline")),
                 };
                 if let Some(problem) = problem {
-                    find(format!("`{}`{} {problem}", metric.name, under(&setting)));
+                    find(format!("`{}`{} {problem}", metric.name, sheet.under_setting()));
                 }
             }
         }
         for (row, _) in accepted.iter().zip(is_met).filter(|(_, is_met)| !is_met) {
             let which = match &*row.setting {
                 "" => " without a setting".to_owned(),
-                setting => under(&escape_controls(setting)),
+                setting => Sheet::under(&escape_controls(setting)),
             };
-            findings
-                .push(Finding { sheet: 0, text: format!("the accepted row{which} has vanished") });
+            findings.push(Finding::moved(0, format!("the accepted row{which} has vanished")));
         }
         findings
     }
@@ -171,12 +179,11 @@ pub(super) struct Changes(Vec<(CaseId, Vec<Accepted>)>);
 
 impl Changes {
     /// A case that has skipped gets no rows.
-    pub fn take(&mut self, case: &CaseId, protocol: &Protocol, outcome: &Outcome) {
-        let sheets = outcome.sheets().filter(|_| outcome.status == Status::Passed);
-        let mut rows: Vec<_> =
-            sheets.filter_map(|sheet| Accepted::of(case, protocol, outcome, sheet)).collect();
+    pub fn take(&mut self, trial: Trial) {
+        let sheets = trial.outcome.sheets().filter(|_| trial.outcome.status == Status::Passed);
+        let mut rows: Vec<_> = sheets.filter_map(|sheet| Accepted::of(trial, sheet)).collect();
         rows.sort_by(Accepted::order);
-        self.0.push((case.clone(), rows));
+        self.0.push((trial.case.clone(), rows));
     }
 
     /// Applies them to the file as it is now, and returns how many cases that changed.
@@ -187,15 +194,18 @@ impl Changes {
         let _lock = file::lock_beside(path)?;
         let baseline = Baseline::read(path, None)?.unwrap_or_default();
         self.0.retain_mut(|(case, rows)| {
-            let (old, mut kept) = (baseline.rows_of(case.key()), 0);
+            let (old, mut same) = (baseline.rows_of(case.key()), 0);
             for row in rows.iter_mut() {
-                // Rounding noise must not show in a diff.
                 let twin = old.binary_search_by(|old| old.order(row)).ok().map(|at| &old[at]);
+                let stored = twin.iter().flat_map(|twin| &twin.values);
+                let timings = stored.filter(|(name, _)| row.kept.contains(name));
+                row.values.extend(timings.map(|(name, value)| (name.clone(), value.clone())));
+                // Rounding noise must not show in a diff.
                 if let Some(twin) = twin.filter(|twin| twin.agrees_with(row)) {
-                    (*row, kept) = (twin.clone(), kept + 1);
+                    (*row, same) = (twin.clone(), same + 1);
                 }
             }
-            kept < old.len().max(rows.len())
+            same < old.len().max(rows.len())
         });
         let changed = self.0.len();
         if changed > 0 {

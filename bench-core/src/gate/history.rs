@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Result,
-    model::{escape_controls, within_noise},
+    model::{Sheet, escape_controls, within_noise},
 };
 
 /// A watched number, list or series.
@@ -32,7 +32,7 @@ impl Reading {
         }
     }
 
-    fn is_same(&self, other: &Self) -> bool {
+    pub(super) fn is_same(&self, other: &Self) -> bool {
         let (own, other) = (self.numbers(), other.numbers());
         own.len() == other.len() && own.into_iter().zip(other).all(|(a, b)| within_noise(a, b))
     }
@@ -54,6 +54,10 @@ impl Reading {
             Self::List(numbers) => format!("a list of {}", numbers.len()),
             Self::Series { y, .. } => format!("a series of {}", y.len()),
         }
+    }
+
+    fn brief(&self) -> String {
+        if let Self::Number(number) = self { number.to_string() } else { self.shape() }
     }
 
     /// Names one of the [`numbers`](Self::numbers), to go in front of "is".
@@ -125,6 +129,9 @@ pub(super) struct Entry {
     pub value: Reading,
     #[serde(flatten)]
     pub source: Source,
+    /// The values that its date had before this one, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub was: Vec<Reading>,
     /// Whether the history starts again here.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub restart: bool,
@@ -143,9 +150,19 @@ pub(crate) enum Verdict {
     Tripped(String),
     /// It tripped and was accepted.
     Restarted,
+    /// It cannot be tested or accepted. The text is as that of `Tripped`.
+    Unsound(String),
+    /// It passed, but its date has another value, which stays.
+    Differs(Reading),
+    /// It was accepted in place of this value of its date.
+    Replaced(Reading),
 }
 
 impl Verdict {
+    pub fn fails(&self) -> bool {
+        matches!(self, Self::Tripped(_) | Self::Unsound(_))
+    }
+
     /// What the user should hear about it, as it goes after the subject's name.
     pub fn remark(&self) -> Option<String> {
         match self {
@@ -153,7 +170,12 @@ impl Verdict {
             Self::TooEarly(earlier) => {
                 Some(format!("has too little history to test: {earlier} of 2 earlier values"))
             }
-            Self::Tripped(problem) => Some(problem.clone()),
+            Self::Tripped(problem) | Self::Unsound(problem) => Some(problem.clone()),
+            Self::Differs(old) => Some(format!(
+                "has changed within its band; the history keeps {} until --accept replaces it",
+                old.brief()
+            )),
+            Self::Replaced(old) => Some(format!("replaces {} in its history", old.brief())),
             Self::Restarted => Some("starts its history again from this value".to_owned()),
         }
     }
@@ -233,7 +255,34 @@ impl Log {
         }
     }
 
+    /// Tests a reading that differs from the entry of its own date, at `place`. The dates after it
+    /// count too, or a shift of them all would pass where there are too few before.
+    pub(super) fn test_change(&self, place: usize, value: &Reading, rule: Rule) -> Verdict {
+        let own = &self.entries[place];
+        let mut stored =
+            if own.restart { Vec::new() } else { self.before(place, &own.subject, rule) };
+        let later = self.entries[place + 1..].iter().filter(|it| it.subject == own.subject);
+        let later = later.take_while(|it| !it.restart).filter(|it| !it.withdrawn);
+        stored.extend([own].into_iter().chain(later));
+        stored.truncate(rule.window.unwrap_or(usize::MAX));
+        let old = own.value.brief();
+        match (test(value, &stored, rule), &own.value) {
+            (Verdict::Tripped(problem), Reading::Number(_)) => {
+                Verdict::Tripped(format!("was {old} and {problem}"))
+            }
+            (Verdict::Tripped(problem), _) => {
+                Verdict::Tripped(format!("has changed and {problem}"))
+            }
+            (Verdict::TooEarly(_), _) => Verdict::Tripped(format!(
+                "has changed from {old} to {}, and no other value says how far it may vary",
+                value.brief()
+            )),
+            _ => Verdict::Differs(own.value.clone()),
+        }
+    }
+
     /// Tests a reading against the earlier ones, and adds it unless it trips or is there already.
+    /// A value that counts gives way to another of its date only if that is accepted.
     /// `is_later` knows the dates that come after that of `source`.
     pub fn observe(
         &mut self,
@@ -246,11 +295,15 @@ impl Log {
         if let Some((at, number)) = value.numbers().iter().enumerate().find(|it| !it.1.is_finite())
         {
             let place = value.place(at);
-            return Verdict::Tripped(format!("{place}is {number}, which cannot be accepted"));
+            return Verdict::Unsound(format!("{place}is {number}, which cannot be accepted"));
         }
         let (place, has_own) = self.place(&subject, source, is_later);
         let own = has_own.then(|| &self.entries[place]);
         let is_unchanged = own.is_some_and(|own| own.value.is_same(&value));
+        let replaced = own.filter(|_| !is_unchanged);
+        if replaced.is_some_and(|own| !own.withdrawn) && !accepts {
+            return self.test_change(place, &value, rule);
+        }
         let restarts = own.is_some_and(|own| own.restart);
         let earlier = if restarts { Vec::new() } else { self.before(place, &subject, rule) };
         let is_rerun = |it: &&Entry| source.is_rerun_of(&it.source) && it.value.is_same(&value);
@@ -262,14 +315,23 @@ impl Log {
             Verdict::Tripped(_) if accepts => Verdict::Restarted,
             verdict => verdict,
         };
+        let verdict = match (verdict, replaced) {
+            (Verdict::Passed | Verdict::TooEarly(_), Some(own)) => {
+                Verdict::Replaced(own.value.clone())
+            }
+            (verdict, _) => verdict,
+        };
         let withdrawn = matches!(verdict, Verdict::Tripped(_));
         if withdrawn && !is_unchanged {
             return verdict;
         }
+        let mut was = own.map(|own| own.was.clone()).unwrap_or_default();
+        was.extend(replaced.map(|own| own.value.clone()));
         let entry = Entry {
             value: own.filter(|_| is_unchanged).map_or(value, |own| own.value.clone()),
             subject,
             source: source.clone(),
+            was,
             restart: restarts || verdict == Verdict::Restarted,
             withdrawn,
         };
@@ -332,6 +394,6 @@ fn expectation(band: Band) -> String {
 
 impl std::fmt::Display for Subject {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "`{}`{}", escape_controls(&self.watch), super::under(&self.setting))
+        write!(f, "`{}`{}", escape_controls(&self.watch), Sheet::under(&self.setting))
     }
 }

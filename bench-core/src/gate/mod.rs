@@ -6,6 +6,7 @@ mod file;
 mod history;
 pub(crate) mod notebook;
 mod plot;
+mod ruling;
 mod timeline;
 mod tolerance;
 mod watch;
@@ -15,6 +16,8 @@ use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
+
+use clap::builder::{BoolishValueParser, TypedValueParser};
 
 pub(crate) use band::Rule;
 pub(crate) use history::{Log, Source, Verdict};
@@ -29,10 +32,15 @@ use crate::{
     store::{RunPlan, Store},
 };
 use baseline::{Baseline, Changes};
+use ruling::{Finding, Ruling, Trial};
 use watch::Watcher;
 
 /// The folder, beside a package's manifest, that holds the gates' files for each suite.
 pub(crate) const BASELINES_FOLDER: &str = "baselines";
+
+/// The note of gates that have passed over a timing.
+pub(crate) const TIMINGS_LEFT_ALONE: &str = "timings from an unoptimised build are neither gated \
+    nor watched nor accepted; `cargo bench` and `cargo test --release` do all three";
 
 /// Where the gates of one table keep their files, and how they test a watched value.
 #[derive(Clone, Debug)]
@@ -62,11 +70,10 @@ impl Setup {
     /// The setup that a stored run had.
     pub fn of_run(root: &Path, run: &Provenance) -> Self {
         let setting = |key: &str| run.settings.get(key)?.last().map(String::as_str);
-        let is_off = |text: &str| ["n", "no", "f", "false", "off", "0"].contains(&text);
         let rule = Rule {
             sigmas: (setting("watch-sigmas").and_then(|text| text.parse().ok()))
                 .unwrap_or(Rule::default().sigmas),
-            is_plain: setting("watch-plain").is_some_and(|text| !is_off(&text.to_lowercase())),
+            is_plain: is_switched_on(run, "watch-plain"),
             window: setting("watch-window").and_then(|text| text.parse().ok()),
         };
         Self::new(root, &run.suite, &run.table, setting("history").map(Path::new), rule)
@@ -84,6 +91,14 @@ impl Setup {
     }
 }
 
+/// Whether a stored run had the switch with this key.
+pub(crate) fn is_switched_on(run: &Provenance, key: &str) -> bool {
+    let parse = |text: &String| {
+        BoolishValueParser::new().parse_ref(&clap::Command::default(), None, text.as_ref()).ok()
+    };
+    run.settings.get(key).and_then(|texts| parse(texts.last()?)) == Some(true)
+}
+
 /// The suite's own cases, whatever `--param` and `--repeats` made of them for one run.
 fn declared(plan: &RunPlan) -> &Catalog {
     plan.declared.as_ref().unwrap_or(&plan.catalog)
@@ -97,7 +112,10 @@ pub(crate) struct Gates {
     changes: Option<Changes>,
     /// The cases that only `--param` or `--repeats` has made.
     ad_hoc: HashSet<CaseId>,
+    /// The cases that the user has named in full.
+    named: HashSet<String>,
     watcher: Watcher,
+    has_passed_over_timings: bool,
 }
 
 impl Gates {
@@ -114,6 +132,8 @@ impl Gates {
             watcher: Watcher::new(&setup, Timelines::of(plan), accepts),
             changes: accepts.then(Changes::default),
             ad_hoc: ad_hoc.unwrap_or_default(),
+            named: HashSet::new(),
+            has_passed_over_timings: false,
             baseline,
             setup,
         })
@@ -128,6 +148,21 @@ impl Gates {
         self.watcher.may_defer = true;
     }
 
+    /// Lets the cases with these names be accepted as skipping, which drops their rows. Any other
+    /// keeps them: it may skip only on this machine.
+    pub fn allow_dropping(&mut self, names: impl IntoIterator<Item = String>) {
+        self.named.extend(names);
+    }
+
+    /// Whether they have anything to do with the cases of this protocol.
+    pub fn concern(&self, protocol: &Protocol) -> bool {
+        self.uses_baseline() || !protocol.watched.is_empty()
+    }
+
+    fn uses_baseline(&self) -> bool {
+        self.changes.is_some() || self.baseline.is_some()
+    }
+
     /// Replaces the outcome's findings. Watched values that pass join their histories at once.
     pub fn judge(
         &mut self,
@@ -136,49 +171,66 @@ impl Gates {
         outcome: &mut Outcome,
         run: &Provenance,
     ) {
-        self.judge_with(case, protocol, outcome, Some(run));
+        let ruling = self.rule(Trial { case, protocol, outcome, run }, true);
+        ruling.write_to(outcome);
     }
 
-    /// Without the `run`, the histories are left alone.
-    fn judge_with(
-        &mut self,
-        case: &CaseId,
-        protocol: &Protocol,
-        outcome: &mut Outcome,
-        run: Option<&Provenance>,
-    ) {
-        if !outcome.status.is_ok() {
-            return;
+    /// Judges or accepts a stored row as if it had just run, and returns whether it passes.
+    pub fn clear(&mut self, row: &Row, protocol: &Protocol) -> bool {
+        let Ruling { findings, is_deferred } = self.rule(Trial::of(row, protocol), true);
+        findings.is_empty() && !is_deferred
+    }
+
+    /// Whether [`clear`](Self::clear) is sure to pass the row and to write nothing.
+    pub fn is_settled(&mut self, row: &Row, protocol: &Protocol) -> bool {
+        self.changes.is_none() && protocol.watched.is_empty() && self.clear(row, protocol)
+    }
+
+    /// The histories are left alone unless it `watches`.
+    fn rule(&mut self, trial: Trial, watches: bool) -> Ruling {
+        let mut ruling = Ruling::default();
+        if !trial.outcome.status.is_ok() || !self.concern(trial.protocol) {
+            return ruling;
         }
-        let is_ad_hoc = !self.ad_hoc.is_empty() && self.ad_hoc.contains(case);
-        let mut findings = Vec::new();
-        match (&mut self.changes, &self.baseline) {
-            (Some(_), _) if is_ad_hoc => {}
-            (Some(changes), _) => changes.take(case, protocol, outcome),
-            (None, Some(baseline)) => findings = baseline.check(case, protocol, outcome, is_ad_hoc),
-            (None, None) => {}
-        }
-        outcome.is_untested = false;
-        if let Some(run) = run
-            && outcome.status == Status::Passed
-            && !protocol.watched.is_empty()
-        {
-            match self.watcher.check(case, protocol, outcome, run) {
-                Ok(Some(more)) => findings.extend(more),
-                Ok(None) => outcome.is_untested = true,
-                Err(error) => findings.push(Finding { sheet: 0, text: format!("{error:#}") }),
+        self.has_passed_over_timings = self.has_passed_over_timings || self.passes_over(trial);
+        ruling.findings = self.meet_baseline(trial);
+        if watches && trial.outcome.status == Status::Passed {
+            match self.watcher.check(trial) {
+                Ok(Some(more)) => ruling.findings.extend(more),
+                Ok(None) => ruling.is_deferred = true,
+                Err(error) => ruling.findings.push(Finding::unsound(0, format!("{error:#}"))),
             }
         }
-        for (place, sheet) in outcome.sheets_mut().enumerate() {
-            let own = findings.iter().filter(|finding| finding.sheet == place);
-            let text = own.map(|finding| &*finding.text).collect::<Vec<_>>().join("; ");
-            sheet.gate = (!text.is_empty()).then(|| text.into());
+        ruling
+    }
+
+    fn meet_baseline(&mut self, trial: Trial) -> Vec<Finding> {
+        if !self.ad_hoc.is_empty() && self.ad_hoc.contains(trial.case) {
+            return Vec::new();
         }
+        if let Some(changes) = &mut self.changes
+            && (trial.outcome.status == Status::Passed || self.named.contains(&trial.case.name()))
+        {
+            changes.take(trial);
+            return Vec::new();
+        }
+        self.baseline.as_ref().map(|baseline| baseline.check(trial)).unwrap_or_default()
+    }
+
+    /// Whether it has a timing that an optimised build would have had gated or watched.
+    fn passes_over(&self, Trial { protocol, outcome, run, .. }: Trial) -> bool {
+        let has_timing = |sheet| {
+            let mut gated = tolerance::gated(protocol, outcome, sheet, &run.build);
+            (self.uses_baseline() && gated.any(|(_, value)| value.is_none()))
+                || protocol.watched.iter().any(|name| watch::is_timing(outcome, sheet, name))
+        };
+        !run.build.is_optimized() && outcome.sheets().any(has_timing)
     }
 
     /// Writes what was accepted, and returns what the user should know.
     pub fn close(self) -> Result<Vec<String>> {
         let mut notes = self.watcher.notes();
+        notes.extend(self.has_passed_over_timings.then(|| TIMINGS_LEFT_ALONE.to_owned()));
         let Some(changes) = self.changes else { return Ok(notes) };
         let changed = changes.write(&self.setup.baseline)?;
         if self.setup.baseline.exists() {
@@ -202,7 +254,7 @@ impl Gates {
     ) -> Result<()> {
         if self.changes.is_some() {
             for (protocol, row) in rows {
-                self.judge_with(&row.case, protocol, &mut row.outcome.clone(), None);
+                self.rule(Trial::of(row, protocol), false);
             }
         }
         self.close().map(drop)
@@ -215,18 +267,17 @@ impl Gates {
         snapshot: &mut Snapshot,
         places: &[usize],
     ) -> Result<Vec<String>> {
-        let verdict = |row: &Row| {
-            (row.outcome.is_untested, row.outcome.sheets().map(|it| it.gate.clone()).collect())
-        };
+        let newest = snapshot.runs.first().map(|run| run.run.clone());
         let mut amended: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for &place in places {
             let row = &mut snapshot.rows[place];
             let Some(protocol) = protocol_of(&snapshot.protocols, &row.case) else { continue };
-            let before: (bool, Vec<_>) = verdict(row);
-            // A value that passed is in its history already, which may have moved on since.
-            let run = row.outcome.is_flagged().then_some(&*row.run);
-            self.judge_with(&row.case, protocol, &mut row.outcome, run);
-            if verdict(row) != before {
+            // An older value that passed is in its history already, which may have moved on since.
+            let watches = row.outcome.is_flagged() || Some(&row.run.run) == newest.as_ref();
+            let mut ruling = self.rule(Trial::of(row, protocol), watches);
+            // Its own test has passed, so `synthesis` must fail for it on every attempt.
+            ruling.is_deferred |= row.outcome.is_untested && !ruling.findings.is_empty();
+            if ruling.write_to(&mut row.outcome) {
                 amended.entry(row.run.run.clone()).or_default().push(place);
             }
         }
@@ -243,18 +294,6 @@ impl Gates {
     }
 }
 
-/// What is wrong with one of an outcome's sheets.
-struct Finding {
-    /// A place in [`Outcome::sheets`].
-    sheet: usize,
-    text: String,
-}
-
 fn protocol_of<'a>(protocols: &'a [Arc<Protocol>], case: &CaseId) -> Option<&'a Protocol> {
     protocols.iter().find(|protocol| protocol.name == case.protocol.name).map(|it| &**it)
-}
-
-/// ` under the setting ef=40`, from a setting's suffix; nothing where there is no setting.
-fn under(setting: &str) -> String {
-    setting.replacen('-', " under the setting ", 1)
 }

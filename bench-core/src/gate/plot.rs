@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::{
-    Rule, Setup, Timelines,
+    Rule, Setup, Timelines, Trial,
     history::{self, Entry, Log, Reading, Subject, Verdict},
     protocol_of,
     timeline::history_name,
@@ -54,15 +54,18 @@ fn add_tripped(log: &mut Log, row: &Row, protocol: &Protocol, timelines: &Timeli
     let date = timelines.date_of(&row.case);
     let source = source(date.as_ref(), outcome, &row.run);
     let is_later = |other: &str| date.as_ref().is_some_and(|date| date.precedes(other));
-    for (_, subject, reading) in readings(protocol, outcome) {
+    for (_, subject, reading) in readings(Trial::of(row, protocol)) {
         let Ok(value) = reading else { continue };
         let (place, has_own) = log.place(&subject, &source, &is_later);
-        let verdict = history::test(&value, &log.before(place, &subject, rule), rule);
-        let is_shown = has_own && log.entries[place].value == value;
-        if matches!(verdict, Verdict::Tripped(_)) && !is_shown {
-            let source = source.clone();
-            log.entries
-                .insert(place, Entry { subject, value, source, restart: false, withdrawn: true });
+        let verdict = match has_own.then(|| &log.entries[place]) {
+            Some(own) if own.value.is_same(&value) => continue,
+            Some(own) if !own.withdrawn => log.test_change(place, &value, rule),
+            _ => history::test(&value, &log.before(place, &subject, rule), rule),
+        };
+        if matches!(verdict, Verdict::Tripped(_)) {
+            let (source, was) = (source.clone(), Vec::new());
+            let tripped = Entry { subject, value, source, was, restart: false, withdrawn: true };
+            log.entries.insert(place, tripped);
         }
     }
 }

@@ -1,24 +1,26 @@
 //! Which metrics a baseline holds, and how far each may move.
 
 use crate::{
-    model::{Metric, Outcome, Protocol, Sheet, Tolerance, Value, within_noise},
+    model::{Build, Metric, Outcome, Protocol, Sheet, Tolerance, Value, within_noise},
     results::{is_better, is_same},
 };
 
 /// The declared metrics of a row that are gated, with their values. One that varies by nature, as
-/// a timing or a watched metric does, is gated only if it has a tolerance.
+/// a timing or a watched metric does, is gated only if it has a tolerance. A timing has no value
+/// unless its `build` is optimised.
 pub(super) fn gated<'a>(
     protocol: &'a Protocol,
     outcome: &'a Outcome,
     sheet: &'a Sheet,
-) -> impl Iterator<Item = (&'a Metric, Value)> {
+    build: &'a Build,
+) -> impl Iterator<Item = (&'a Metric, Option<Value>)> {
     protocol.metrics.iter().filter_map(move |metric| {
         let (value, is_timing) = outcome.metric(sheet, &metric.name)?;
         let is_gated = match metric.tolerance {
             Some(tolerance) => tolerance != Tolerance::Off,
             None => !is_timing && !protocol.watched.contains(&metric.name),
         };
-        is_gated.then_some((metric, value))
+        is_gated.then_some((metric, (!is_timing || build.is_optimized()).then_some(value)))
     })
 }
 

@@ -6,13 +6,13 @@ use std::{
 };
 
 use super::{
-    Finding, Rule, Setup, Timelines,
+    Finding, Rule, Setup, Timelines, Trial,
     history::{Log, Reading, Source, Subject, Verdict},
     timeline::{Date, history_name},
 };
 use crate::{
     Result,
-    model::{Attachment, CaseId, Outcome, Protocol, Provenance, Sheet, Value, file_stem},
+    model::{Attachment, Outcome, Provenance, Sheet, Value, file_stem},
 };
 
 const MOST_NOTES: usize = 10;
@@ -37,13 +37,12 @@ impl Watcher {
     }
 
     /// `None` if the case cannot be tested yet, because the date before it is not in its history.
-    pub fn check(
-        &mut self,
-        case: &CaseId,
-        protocol: &Protocol,
-        outcome: &Outcome,
-        run: &Provenance,
-    ) -> Result<Option<Vec<Finding>>> {
+    pub fn check(&mut self, trial: Trial) -> Result<Option<Vec<Finding>>> {
+        let Trial { case, outcome, run, .. } = trial;
+        let readings: Vec<_> = readings(trial).collect();
+        if readings.is_empty() {
+            return Ok(Some(Vec::new()));
+        }
         let (name, date) = (history_name(case), self.timelines.date_of(case));
         let source = source(date.as_ref(), outcome, run);
         let is_later = |other: &str| date.as_ref().is_some_and(|date| date.precedes(other));
@@ -57,8 +56,8 @@ impl Watcher {
                 return None;
             }
             let mut findings = Vec::new();
-            for (sheet, subject, reading) in readings(protocol, outcome) {
-                let verdict = reading.map_or_else(Verdict::Tripped, |reading| {
+            for (sheet, subject, reading) in readings {
+                let verdict = reading.map_or_else(Verdict::Unsound, |reading| {
                     log.observe(
                         (subject.clone(), reading),
                         &source,
@@ -67,12 +66,12 @@ impl Watcher {
                         self.accepts,
                     )
                 });
-                match (verdict.remark(), verdict) {
-                    (_, Verdict::Tripped(problem)) => {
-                        findings.push(Finding { sheet, text: format!("{subject} {problem}") });
-                    }
-                    (Some(remark), _) => self.notes.push(format!("{case}: {subject} {remark}")),
-                    (None, _) => {}
+                let Some(remark) = verdict.remark() else { continue };
+                let text = format!("{subject} {remark}");
+                match verdict {
+                    Verdict::Tripped(_) => findings.push(Finding::moved(sheet, text)),
+                    Verdict::Unsound(_) => findings.push(Finding::unsound(sheet, text)),
+                    _ => self.notes.push(format!("{case}: {text}")),
                 }
             }
             Some(findings)
@@ -110,17 +109,23 @@ pub(super) fn source(date: Option<&Date>, outcome: &Outcome, run: &Provenance) -
     }
 }
 
-/// Each watched value, or why there is none, with the place of its sheet.
+/// Each watched value, or why there is none, with the place of its sheet. An unoptimised build's
+/// timings are left out.
 pub(super) fn readings<'a>(
-    protocol: &'a Protocol,
-    outcome: &'a Outcome,
-) -> impl Iterator<Item = (usize, Subject, Result<Reading, String>)> {
+    Trial { protocol, outcome, run, .. }: Trial<'a>,
+) -> impl Iterator<Item = (usize, Subject, Result<Reading, String>)> + 'a {
     outcome.sheets().enumerate().flat_map(move |(place, sheet)| {
-        protocol.watched.iter().map(move |name| {
+        let counts =
+            move |name: &&String| run.build.is_optimized() || !is_timing(outcome, sheet, name);
+        protocol.watched.iter().filter(counts).map(move |name| {
             let subject = Subject { watch: name.clone(), setting: sheet.setting_suffix() };
             (place, subject, reading(outcome, sheet, name))
         })
     })
+}
+
+pub(super) fn is_timing(outcome: &Outcome, sheet: &Sheet, name: &str) -> bool {
+    outcome.metric(sheet, name).is_some_and(|(_, is_timing)| is_timing)
 }
 
 fn reading(outcome: &Outcome, sheet: &Sheet, name: &str) -> Result<Reading, String> {

@@ -1,12 +1,14 @@
 //! The regression gates in a run: each case as it ends, and what only `synthesis` can see.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Once};
+
+use anyhow::Context;
 
 use super::{say, session::Session};
 use crate::{
     Result,
     exec::{Executed, Job, Observer},
-    gate::{Gates, Rule, Setup},
+    gate::{self, Gates, Rule, Setup},
     model::{Outcome, Provenance, Row, Snapshot},
     plan::{Case, Ignored, SYNTHESIS},
     results::wording::{count, list},
@@ -30,15 +32,14 @@ impl Gatekeeper {
             || job.cases.iter().enumerate().filter(|(_, it)| !it.protocol.watched.is_empty());
         let predecessors = gates.timelines().predecessors(watching().map(|(at, it)| (at, &it.id)));
         // A process that has joined a run knows little more about it than its name.
-        let has_joined = job.provenance.started.is_empty() && watching().next().is_some();
+        let has_joined = job.provenance.started.is_empty()
+            && job.cases.iter().any(|case| gates.concern(&case.protocol));
         let stored = has_joined.then(|| job.run.provenance()).transpose()?;
         let run = stored.as_ref().unwrap_or(job.provenance);
         let mut gated = Gated { gates, predecessors, run, observer };
         let mut executed = job.execute(&mut gated)?;
-        match gated.gates.close() {
-            Ok(notes) => tell(&notes),
-            Err(error) => executed.faults.push(format!("nothing was accepted: {error:#}")),
-        }
+        let closed = Self(Some(gated.gates)).close();
+        executed.faults.extend(closed.err().map(|error| format!("{error:#}")));
         Ok(executed)
     }
 
@@ -53,6 +54,23 @@ impl Gatekeeper {
             executed.faults.push(format!("not all was accepted: {error:#}"));
         }
         executed
+    }
+
+    /// Gates or accepts a row that `--resume` would reuse, and returns whether it passes. A listing
+    /// writes nothing, so it keeps each case that the process for that test has yet to look at.
+    pub fn clears(&mut self, case: &Case, row: &Row, is_listing: bool) -> bool {
+        self.0.as_mut().is_none_or(|gates| match is_listing {
+            true => gates.is_settled(row, &case.protocol),
+            false => gates.clear(row, &case.protocol),
+        })
+    }
+
+    /// Writes what was accepted.
+    pub fn close(self) -> Result<()> {
+        if let Some(gates) = self.0 {
+            tell(&gates.close().context("nothing was accepted")?);
+        }
+        Ok(())
     }
 }
 
@@ -112,6 +130,10 @@ impl Session {
         if self.nextest.is_some() || settings.shard.is_some() || self.task().is_some() {
             gates.expect_other_processes();
         }
+        // nextest names every test in full, whatever the user has asked for.
+        if self.filter.exact && self.nextest.is_none() {
+            gates.allow_dropping(self.filter.patterns.iter().cloned());
+        }
         Ok(Gatekeeper(Some(gates)))
     }
 
@@ -134,13 +156,16 @@ impl Session {
         if places.is_empty() {
             return Ok(None);
         }
-        let gates = Gates::open(self.gate_setup(), plan, &ids, self.settings().accept)?;
+        // Accepting something else must not accept the dates that an earlier command left.
+        let accepts = self.settings().accept
+            && places.iter().all(|&at| gate::is_switched_on(&snapshot.rows[at].run, "accept"));
+        let gates = Gates::open(self.gate_setup(), plan, &ids, accepts)?;
         tell(&gates.revise(&self.store, snapshot, &places)?);
         let describe = |row: &Row| {
-            let findings = row.outcome.sheets().filter_map(|sheet| sheet.gate.clone());
-            let findings = findings.reduce(|all, next| format!("{all}\n{next}").into())?;
-            let accept = self.accept_command(&row.case.name());
-            Some(format!("{}: {findings}\nif that is right, accept it: {accept}", row.case))
+            let name = row.case.name();
+            let command =
+                |extra: &[&str]| self.command_for(&name, &[&["--include-ignored"], extra].concat());
+            Some(format!("{}: {}", row.case, objection(&row.outcome, command)?))
         };
         let tripped: Vec<_> =
             places.iter().filter_map(|&at| describe(&snapshot.rows[at])).collect();
@@ -164,19 +189,30 @@ impl Session {
         }
         let finding = format!("{cases} vanished from the suite");
         snapshot.notes.push(format!("{finding}: {}", list(&vanished)));
-        let accept = self.accept_command(SYNTHESIS);
+        let accept = self.command_for(SYNTHESIS, &["--accept"]);
         Ok(Some(format!(
             "{finding}:\n{}\nif that is right, accept it: {accept}",
             listed(&vanished)
         )))
     }
 
-    fn accept_command(&self, test: &str) -> String {
+    fn command_for(&self, test: &str, extra: &[&str]) -> String {
         let mut arguments = vec!["--exact".to_owned(), test.to_owned()];
         arguments.extend(self.invocation.case_flags());
-        arguments.push("--accept".to_owned());
+        arguments.extend(extra.iter().map(|&flag| flag.to_owned()));
         self.command(&arguments)
     }
+}
+
+/// The gates' findings on an outcome, if it has any, and what to do about them. `command` runs its
+/// case with more flags.
+pub(super) fn objection(outcome: &Outcome, command: impl Fn(&[&str]) -> String) -> Option<String> {
+    outcome.findings().next()?;
+    let advice = match outcome.needs_mending {
+        true => format!("mend that, then rerun: {}", command(&[])),
+        false => format!("if that is right, accept it: {}", command(&["--accept"])),
+    };
+    Some(outcome.findings().chain([&*advice]).collect::<Vec<_>>().join("\n"))
 }
 
 fn listed(lines: &[String]) -> String {
@@ -186,5 +222,10 @@ fn listed(lines: &[String]) -> String {
 }
 
 fn tell(notes: &[String]) {
-    notes.iter().for_each(|note| say(format_args!("note: {note}")));
+    // One command opens the gates for the rows that it reuses, for its cases and for `synthesis`.
+    static ON_TIMINGS: Once = Once::new();
+    for note in notes {
+        let say = || say(format_args!("note: {note}"));
+        if note == gate::TIMINGS_LEFT_ALONE { ON_TIMINGS.call_once(say) } else { say() }
+    }
 }

@@ -53,12 +53,15 @@ impl Session {
         }
         if resume {
             let (before, limits) = (cases.len(), self.settings().limits());
+            let mut gates = self.gatekeeper(cases)?;
+            let is_listing = self.invocation.libtest.list;
             let reasons = plan::keep_stale(
                 cases,
                 &stored,
                 &provenance::fingerprint()?,
                 limits,
                 &self.suite.root,
+                |case, row| gates.clears(case, row, is_listing),
             );
             say(format_args!(
                 "--resume: {} of {before} cases are done; {} will run",
@@ -66,6 +69,9 @@ impl Session {
                 cases.len()
             ));
             say_reasons(&reasons);
+            if !is_listing && cases.len() < before {
+                gates.close()?;
+            }
         }
         Ok(())
     }

@@ -176,6 +176,16 @@ impl Sheet {
     pub fn setting_suffix(&self) -> String {
         self.setting.iter().map(|param| param.suffix.as_str()).collect()
     }
+
+    /// ` under the setting ef=40`, for a message; nothing where there is no setting.
+    pub fn under_setting(&self) -> String {
+        Self::under(&self.setting_suffix())
+    }
+
+    /// As [`under_setting`](Self::under_setting), from a stored suffix.
+    pub fn under(suffix: &str) -> String {
+        suffix.replacen('-', " under the setting ", 1)
+    }
 }
 
 /// What a case took from the machine, its child processes included.
@@ -213,9 +223,13 @@ pub(crate) struct Outcome {
     /// Whether it has a log.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub logged: bool,
-    /// Whether the gates have yet to test it, because an earlier date of its timeline had not ended.
+    /// Whether it is left to `synthesis`, because an earlier date of its timeline had not ended.
+    /// It stays so until it passes there.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_untested: bool,
+    /// Whether a gate has found something that `--accept` cannot clear.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub needs_mending: bool,
 }
 
 impl Outcome {
@@ -233,7 +247,12 @@ impl Outcome {
 
     /// Whether a gate has found something, or has yet to test it.
     pub fn is_flagged(&self) -> bool {
-        self.is_untested || self.sheets().any(|sheet| sheet.gate.is_some())
+        self.is_untested || self.findings().next().is_some()
+    }
+
+    /// What the gates have found, for each sheet that has a finding.
+    pub fn findings(&self) -> impl Iterator<Item = &str> {
+        self.sheets().filter_map(|sheet| sheet.gate.as_deref())
     }
 
     /// A cell of one of the [`sheets`](Self::sheets). A setting shares the cells of the base, such

@@ -9,6 +9,8 @@ use std::{
 use super::Case;
 use crate::model::{CaseId, Input, Limits, Row, Snapshot, Status, inputs};
 
+const GATED: &str = "a gate has not passed";
+
 fn by_case(stored: &Snapshot) -> HashMap<&CaseId, &Row> {
     stored.rows.iter().map(|row| (&row.case, row)).collect()
 }
@@ -27,12 +29,14 @@ pub(crate) fn keep_unpassed(cases: &mut Vec<Case>, stored: &Snapshot) {
 
 /// Keeps the cases that are not done with this build, these limits and the input files as they are
 /// now, and counts them by their reason. The seed needs no check: each has its own table.
+/// `passes_gates` is asked, in the order of the cases, about each row that would otherwise do.
 pub(crate) fn keep_stale(
     cases: &mut Vec<Case>,
     stored: &Snapshot,
     fingerprint: &str,
     limits: Limits,
     root: &Path,
+    mut passes_gates: impl FnMut(&Case, &Row) -> bool,
 ) -> BTreeMap<String, usize> {
     let rows = by_case(stored);
     let mut digests: HashMap<Arc<str>, Option<String>> = HashMap::new();
@@ -50,19 +54,17 @@ pub(crate) fn keep_stale(
         if !row.outcome.status.is_ok() {
             Some(format!("the last status was `{}`", row.outcome.status))
         } else if row.outcome.is_flagged() {
-            Some("a gate has not passed".into())
+            Some(GATED.into())
         } else if row.run.build.fingerprint != fingerprint {
             Some("the build has changed".into())
         } else if versions(&row.case) != versions(&case.id) {
             Some("a version has changed".into())
         } else if row.run.limits != limits {
             Some("the limits have changed".into())
+        } else if let Some(input) = row.outcome.inputs.iter().find(&mut has_changed) {
+            Some(format!("{} has changed", input.path))
         } else {
-            row.outcome
-                .inputs
-                .iter()
-                .find(&mut has_changed)
-                .map(|input| format!("{} has changed", input.path))
+            (!passes_gates(case, row)).then(|| GATED.into())
         }
     };
     let mut reasons = BTreeMap::new();

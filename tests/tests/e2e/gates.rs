@@ -3,6 +3,7 @@
 mod baseline;
 mod history;
 mod notebook;
+mod partial;
 
 use std::process::Stdio;
 

@@ -4,10 +4,10 @@ use bench_tests::{Sandbox, sandbox};
 
 use super::{as_nextest, commit, failed, git, results};
 
-const FILE: &str = "baselines/gates/baseline.jsonl";
+pub const FILE: &str = "baselines/gates/baseline.jsonl";
 
 /// Two cases, `detect::scores-a` and `detect::scores-b`, both accepted.
-fn accepted() -> Sandbox {
+pub fn accepted() -> Sandbox {
     let sandbox = sandbox!("gates");
     sandbox.write("scores/a.txt", "");
     sandbox.write("scores/b.txt", "");
@@ -202,4 +202,54 @@ fn an_old_stored_row_does_not_undo_a_newer_baseline() {
     sandbox.run(&["scores-b"]).assert_success();
     results(&sandbox, &["accept"]).assert_success();
     assert_eq!(sandbox.read(FILE), pulled);
+}
+
+#[test]
+fn a_case_that_skips_keeps_its_row_unless_it_is_accepted_by_name() {
+    let sandbox = accepted();
+    let before = sandbox.read(FILE);
+    sandbox.write("scores/a.txt", "end=skip");
+    let ran = sandbox.run(&["--accept"]).assert_says("now skips");
+    assert_eq!(failed(&ran), ["detect::scores-a"]);
+    sandbox.run(&["scores-a", "--accept"]).assert_failure();
+    as_nextest(&sandbox, "run", &["detect::scores-a".into()], true).remove(0).assert_failure();
+    results(&sandbox, &["accept"]).assert_failure().assert_says("--exact");
+    assert_eq!(sandbox.read(FILE), before);
+
+    sandbox.paste(&ran.command_with("--accept")).assert_success();
+    assert!(!sandbox.read(FILE).contains("scores-a"));
+    sandbox.write(FILE, before);
+    sandbox.run(&[]).assert_failure();
+    results(&sandbox, &["accept", "--exact", "detect::scores-a"]).assert_success();
+    sandbox.run(&[]).assert_success();
+}
+
+#[test]
+fn an_unoptimised_build_leaves_timings_alone() {
+    let sandbox = sandbox!("gates");
+    sandbox.write("timed", "a bb");
+    let ran = sandbox.run(&["--accept"]).assert_success();
+    assert_eq!(ran.text().matches("neither gated nor watched").count(), 1);
+    results(&sandbox, &["accept"]).assert_success();
+    assert!(!sandbox.read(FILE).contains("fit_ms"));
+
+    let slow = sandbox.read(FILE).replace("}}", r#","fit_ms":500.0}}"#);
+    sandbox.write(FILE, &slow);
+    sandbox.run(&[]).assert_success();
+    as_nextest(&sandbox, "run", &["timed-name=a".into()], false).remove(0).assert_success();
+    sandbox.write(FILE, slow.replace(r#""cost":2"#, r#""cost":3"#));
+    assert_eq!(failed(&sandbox.run(&[])), ["timed-name=bb"]);
+    let ran = sandbox.run(&["--resume", "--accept"]).assert_success();
+    assert_eq!(ran.text().matches("neither gated nor watched").count(), 1);
+    assert_eq!(sandbox.read(FILE), slow);
+    let history = sandbox.root().join("baselines/gates/history");
+    assert!(!history.exists());
+
+    // What counts is the build that made a row.
+    sandbox.run(&[]).assert_success();
+    let path = sandbox.runs().pop().unwrap().join("provenance.json");
+    let text = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(path, text.replace(r#""opt_level": "0""#, r#""opt_level": "3""#)).unwrap();
+    results(&sandbox, &["accept"]).assert_success().assert_says("2 cases changed");
+    assert!(sandbox.read(FILE).contains("fit_ms") && history.exists());
 }

@@ -23,7 +23,7 @@ fn trained_around(mean: f64) -> Sandbox {
 }
 
 /// Ten weeks, not yet run, with about 1% missing.
-fn ten_weeks() -> Sandbox {
+pub fn ten_weeks() -> Sandbox {
     let sandbox = sandbox!("gates");
     for (noise, week) in NOISE.iter().zip(1..) {
         sandbox.write(&format!("week-{week:02}.txt"), format!("missing={}", 1.0 + noise / 10.0));
@@ -31,7 +31,7 @@ fn ten_weeks() -> Sandbox {
     sandbox
 }
 
-fn week(number: usize) -> String {
+pub fn week(number: usize) -> String {
     format!("incoming::weekly-week-{number:02}")
 }
 
@@ -42,7 +42,7 @@ fn stored_in(sandbox: &Sandbox, folder: &str) -> String {
     fs::read_to_string(file).unwrap()
 }
 
-fn stored(sandbox: &Sandbox) -> String {
+pub fn stored(sandbox: &Sandbox) -> String {
     stored_in(sandbox, "baselines/gates/history")
 }
 
@@ -153,10 +153,16 @@ fn dates_that_end_early_in_other_processes_are_tested_by_synthesis() {
             ran.assert_success();
         }
     }
-    let ran = as_nextest(&sandbox, "run", &["synthesis".into()], false).remove(0);
-    ran.assert_failure().assert_says("week-11: `missing` is 5, too high");
+    // As under `--retries 1`.
+    for _attempt in 0..2 {
+        let ran = as_nextest(&sandbox, "run", &["synthesis".into()], false).remove(0);
+        ran.assert_failure().assert_says("week-11: `missing` is 5, too high");
+    }
+    let ran = sandbox.run(&["--exact", "synthesis", "--accept"]).assert_failure();
     assert!(sandbox.row(&week(11))["gate"].contains("from 10 earlier values"));
     assert_eq!(sandbox.run(&["--failed"]).tests(), [&*week(11), "synthesis"]);
+    sandbox.paste(&ran.command_with("week-11")).assert_success();
+    sandbox.run(&[]).assert_success();
 }
 
 #[test]
@@ -189,4 +195,44 @@ fn a_damaged_history_fails_its_case_and_is_never_overwritten() {
     fs::write(file, &text).unwrap();
     retrain(&sandbox, 2.0, &["--accept"]).assert_failure().assert_says(":3 is in a merge conflict");
     assert_eq!(stored(&sandbox), text);
+}
+
+#[test]
+fn a_shift_of_every_date_fails_and_replaces_nothing_until_it_is_accepted() {
+    for accepts_stored in [false, true] {
+        let sandbox = ten_weeks();
+        sandbox.run(&[]).assert_success();
+        let before = stored(&sandbox);
+        for (noise, week) in NOISE.iter().zip(1..) {
+            sandbox.write(&format!("week-{week:02}.txt"), format!("missing={}", 5.0 + noise));
+        }
+        let ran = sandbox.run(&[]).assert_failure().assert_says("`missing` was 1.03 and is 5.3");
+        assert_eq!(failed(&ran), (1..=10).map(week).collect::<Vec<_>>());
+        assert_eq!(stored(&sandbox), before);
+
+        match accepts_stored {
+            true => results(&sandbox, &["accept"]).assert_success(),
+            false => sandbox.run(&["--accept"]).assert_success(),
+        };
+        let after = stored(&sandbox);
+        assert!(after.contains(r#""value":5.3,"date":"week-01","was":[1.03]"#), "{after}");
+        assert!(!after.contains("restart"));
+        sandbox.run(&[]).assert_success();
+        assert_eq!(stored(&sandbox), after);
+    }
+}
+
+#[test]
+fn a_stored_date_keeps_its_value_whether_the_new_one_passes_or_not() {
+    let sandbox = ten_weeks();
+    sandbox.write("week-11.txt", "missing=5");
+    sandbox.run(&["--accept"]).assert_success().assert_says("starts its history again");
+    let before = stored(&sandbox);
+    sandbox.write("week-01.txt", "missing=1.04");
+    sandbox.write("week-11.txt", "missing=50");
+    let ran = sandbox.run(&[]).assert_says("keeps 1.03");
+    assert_eq!(failed(&ran), [week(11)]);
+    assert_eq!(stored(&sandbox), before);
+    sandbox.paste(&ran.command_with("week-11")).assert_success();
+    sandbox.run(&[]).assert_success();
 }

@@ -60,3 +60,10 @@ fn a_notebook_with_nothing_sound_to_watch_is_an_error() {
     }
     assert!(!sandbox.root().join("baselines").exists());
 }
+
+#[test]
+fn a_nan_is_not_offered_for_acceptance() {
+    let sandbox = sandbox!("gates");
+    let ran = watch(&sandbox, &[cell(&["watch"], printed("loss: nan"))], &[]).assert_failure();
+    assert!(!ran.assert_says("is NaN").text().contains("--accept"));
+}
