@@ -212,7 +212,7 @@ fn misrecorded(case: &Case, outcome: &Outcome) -> Option<(Status, String)> {
                 }
                 _ => format!("was not recorded; call `bag.record(\"{name}\", ...)`"),
             };
-            let setting = sheet.setting_suffix().replacen('-', " under the setting ", 1);
+            let setting = sheet.under_setting();
             return Some((
                 Status::Failed,
                 format!("the declared metric `{name}`{setting} {problem}"),

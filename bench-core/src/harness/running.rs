@@ -9,7 +9,7 @@ use std::{
 
 use super::{
     closing::Closing,
-    gates::Gatekeeper,
+    gates::{Gatekeeper, objection},
     reporter::{Finding, Reporter, Verdict},
     session::Session,
 };
@@ -168,17 +168,12 @@ pub(super) struct Witness<'a> {
 impl Witness<'_> {
     fn finding(&self, case: &Case, outcome: &Outcome) -> Finding {
         let message = outcome.message.as_deref().unwrap_or_default();
-        let gates: Vec<&str> = outcome.sheets().filter_map(|sheet| sheet.gate.as_deref()).collect();
+        if let Some(text) = objection(outcome, |extra| self.session.rerun_command(case, extra)) {
+            return Finding::Failed(text);
+        }
         match outcome.status {
-            Status::Passed if gates.is_empty() => Finding::Passed,
-            Status::Skipped if gates.is_empty() => Finding::Ignored(message.to_owned()),
-            Status::Passed | Status::Skipped => {
-                let accept = self.session.rerun_command(case, &["--accept"]);
-                Finding::Failed(format!(
-                    "{}\nif that is right, accept it: {accept}",
-                    gates.join("\n")
-                ))
-            }
+            Status::Passed => Finding::Passed,
+            Status::Skipped => Finding::Ignored(message.to_owned()),
             status => {
                 let log = outcome.logged.then(|| exec::log_path(self.run_dir, &case.id));
                 let log = log.map(|log| format!("\nlog: {}", log.display())).unwrap_or_default();

@@ -236,3 +236,19 @@ fn a_stored_date_keeps_its_value_whether_the_new_one_passes_or_not() {
     sandbox.paste(&ran.command_with("week-11")).assert_success();
     sandbox.run(&[]).assert_success();
 }
+
+#[test]
+fn what_accepting_cannot_clear_is_not_offered_for_acceptance() {
+    let sandbox = sandbox!("gates");
+    sandbox.write("week-01.txt", "missing=NaN");
+    let nan = sandbox.run(&[]).assert_says("is NaN");
+    sandbox.write("week-01.txt", "");
+    sandbox.paste(&nan.command_with("week-01")).assert_success();
+
+    let folder = fs::read_dir(sandbox.root().join("baselines/gates/history")).unwrap();
+    let file = folder.map(|it| it.unwrap().path()).find(|path| path.is_file()).unwrap();
+    fs::write(file, "{").unwrap();
+    for ran in [nan, sandbox.run(&[]).assert_says("is damaged")] {
+        assert!(!ran.assert_failure().text().contains("--accept"));
+    }
+}
