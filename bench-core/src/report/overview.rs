@@ -92,6 +92,17 @@ impl<'a> Overview<'a> {
 }
 
 impl<'a> Section<'a> {
+    /// The rows of several variants of one protocol, under its name.
+    pub fn join(variants: &[Self]) -> Self {
+        Self {
+            label: variants[0].first().case.protocol.name.to_string(),
+            boards: variants[0].boards.clone(),
+            tradeoffs: variants[0].tradeoffs,
+            runs: variants.iter().flat_map(|it| it.runs.iter().copied()).collect(),
+            stretches: variants.iter().flat_map(|it| it.stretches.iter().copied()).collect(),
+        }
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = &'a Row> {
         self.stretches.iter().copied().flatten()
     }

@@ -1,5 +1,7 @@
 //! The summary that ends a run: plain text of bounded height and width.
 
+use std::collections::HashSet;
+
 use console::{Alignment, Term, measure_text_width, pad_str};
 
 use super::{
@@ -21,7 +23,16 @@ const GUTTER: &str = "  ";
 pub(super) fn summary(overview: &Overview) -> String {
     let width = Term::stdout().size_checked().map_or(100, |(_, width)| width.clamp(60, 160).into());
     let mut paragraphs = Vec::new();
-    for section in overview.sections.iter().take(MOST) {
+    // Without challengers nothing is ranked, so a protocol's variants share one table.
+    let groups: Vec<_> = (overview.sections)
+        .chunk_by(|a, b| {
+            let [a, b] = [a, b].map(|section| &section.first().case);
+            a.challenger.is_none() && a.protocol.name == b.protocol.name
+        })
+        .collect();
+    for group in groups.iter().take(MOST) {
+        let joined = (group.len() > 1).then(|| Section::join(group));
+        let section = joined.as_ref().unwrap_or(&group[0]);
         let primary = section.boards.first().filter(|board| !board.challengers.is_empty());
         let case = &section.first().case;
         match primary.filter(|_| case.challenger.is_some() && case.dataset.is_some()) {
@@ -33,7 +44,7 @@ pub(super) fn summary(overview: &Overview) -> String {
             paragraphs.push(standings(board) + &further.collect::<String>());
         }
     }
-    paragraphs.extend(first_of(MOST, overview.sections.len(), "protocol").map(|note| note + "\n"));
+    paragraphs.extend(first_of(MOST, groups.len(), "protocol").map(|note| note + "\n"));
     paragraphs.push(totals(overview));
     paragraphs.join("\n")
 }
@@ -110,7 +121,8 @@ fn lines(section: &Section, width: usize) -> String {
         };
         Column::right(name, shown.iter().map(cell))
     };
-    let cases = Column::left("case", shown.iter().map(|&(row, sheet)| line_name(row, sheet)));
+    let cases =
+        Column::left("case", shown.iter().map(|&(row, sheet)| line_name(section, row, sheet)));
     let statuses =
         Column::left("status", shown.iter().map(|(row, _)| row.outcome.status.to_string()));
     let (table, fitted) =
@@ -125,9 +137,9 @@ fn lines(section: &Section, width: usize) -> String {
 }
 
 /// The test name with the row's setting, and without the protocol unless that is needed.
-fn line_name(row: &Row, sheet: &Sheet) -> String {
+fn line_name(section: &Section, row: &Row, sheet: &Sheet) -> String {
     let name = row.case.name() + &sheet.setting_suffix();
-    let prefix = format!("{}::", row.case.protocol.pooled_label());
+    let prefix = format!("{}::", section.label);
     name.strip_prefix(&prefix).unwrap_or(&name).to_owned()
 }
 
@@ -175,8 +187,13 @@ struct Column {
 
 impl Column {
     fn left(header: &str, cells: impl Iterator<Item = String>) -> Self {
-        let cells = [header.to_owned()].into_iter().chain(cells);
-        let cells: Vec<_> = cells.map(|cell| label(&cell, NAME_LIMIT).into_owned()).collect();
+        let whole: Vec<_> = [header.to_owned()].into_iter().chain(cells).collect();
+        let cut =
+            |limit| -> Vec<_> { whole.iter().map(|it| label(it, limit).into_owned()).collect() };
+        let distinct = |cells: &[String]| cells.iter().collect::<HashSet<_>>().len();
+        // Names that differ only in their middle keep more of it.
+        let cells = Some(cut(NAME_LIMIT)).filter(|cells| distinct(cells) == distinct(&whole));
+        let cells = cells.unwrap_or_else(|| cut(3 * NAME_LIMIT));
         let width = cells.iter().map(|cell| measure_text_width(cell)).max().unwrap_or(0);
         Self { cells, alignment: Alignment::Left, width }
     }

@@ -50,6 +50,7 @@ fn each_ending_gets_its_row_and_log_with_what_came_before() {
                 && !ran.stdout.contains("printed before fine")
         );
         assert!(!ran.text().contains('\u{1b}'));
+        assert_eq!(ran.stdout.matches(" prepare_ms").count(), 1, "the summary is one table");
         assert_eq!(ran.tests().last(), Some(&"synthesis"));
     }
 }
