@@ -73,12 +73,16 @@ pub fn arguments(
             None => supplied(role, input, &ty)?,
         };
         let both = |earlier: &Argument| match (earlier, &argument) {
-            (Argument::Challenger(_), Argument::Challenger(_)) => Some("challenger, as `&mut T`"),
-            (Argument::Dataset(_), Argument::Dataset(_)) => Some("dataset, as `&T`"),
+            (Argument::Challenger(_), Argument::Challenger(_)) => {
+                Some("challenger, as `&mut T`; take the dataset as `&T`")
+            }
+            (Argument::Dataset(_), Argument::Dataset(_)) => {
+                Some("dataset, as `&T`; take the challenger as `&mut T`")
+            }
             _ => None,
         };
         if let Some(one) = arguments.iter().find_map(both) {
-            bail!(input, "a protocol takes one {one}; join these two in a struct");
+            bail!(input, "a protocol takes one {one}, or join these two in a struct");
         }
         arguments.push(argument);
     }

@@ -49,8 +49,8 @@ def ranks(file: str):
     def work() -> float:
         stats.rankdata(-values, axis=1).mean(axis=0)
         a, b = np.array(list(itertools.combinations(range(50), 2))).T
-        stats.wilcoxon(values[:, a], values[:, b])
-        return stats.friedmanchisquare(*values.T).statistic
+        pairs = stats.wilcoxon(values[:, a], values[:, b])
+        return stats.friedmanchisquare(*values.T).statistic + pairs.pvalue.sum()
 
     return timed(work)
 

@@ -168,7 +168,11 @@ fn read_flags(suite: &Suite) -> Result<(Libtest, Layer)> {
         ))
         .override_usage(suite.command(false, &[]) + "[OPTIONS] [FILTER]...")
         .after_help(EPILOGUE)
-        .get_matches();
+        .try_get_matches()
+        .unwrap_or_else(|error| {
+            error.print().ok();
+            std::process::exit(if error.use_stderr() { super::FAILURE.into() } else { 0 })
+        });
     let given = keys
         .iter()
         .filter(|key| matches.value_source(key.as_str()) == Some(ValueSource::CommandLine));
@@ -198,7 +202,7 @@ fn constraint(config: &Config, name: Option<&str>) -> Result<Layer> {
     let sections = config.constraints.get(name).with_context(|| {
         let known: Vec<_> = config.constraints.keys().map(String::as_str).chain(["none"]).collect();
         format!(
-            "bench.toml has no `[constraints.{name}]`. The constraints are: {}",
+            "bench.toml has no constraint `{name}` for this suite. The constraints are: {}",
             known.join(", ")
         )
     })?;

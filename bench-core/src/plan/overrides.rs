@@ -33,7 +33,8 @@ impl FromStr for ParamOverride {
         let parts = text
             .split_once('=')
             .and_then(|(target, values)| Some((target.rsplit_once('.')?, values)));
-        let ((item, key), values) = parts.ok_or("write it as in `polyfit.degree=3,4`")?;
+        let ((item, key), values) =
+            parts.ok_or("write it as ITEM.PARAMETER=VALUES, as in `polyfit.degree=3,4`")?;
         Ok(Self { item: item.trim().into(), key: key.trim().into(), values: values.into() })
     }
 }

@@ -237,7 +237,7 @@ fn unfinished(writer_is_live: bool) -> Outcome {
     if writer_is_live {
         return Outcome::default();
     }
-    let message = "its process was killed, as a test runner does at its own time limit";
+    let message = "its process ended without a word: a test runner killed it, or it crashed under --in-process";
     Outcome { status: Status::Crashed, message: Some(message.into()), ..Outcome::default() }
 }
 

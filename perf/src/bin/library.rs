@@ -23,8 +23,11 @@ fn main() -> Result<()> {
         ["ranks", file] => {
             let schema = Schema::new().maximize("value");
             let results = schema.read(file)?;
-            let (seconds, boards) = timed(|| results.rank(&schema))?;
-            (seconds, boards[0].friedman.as_ref().map_or(f64::NAN, |friedman| friedman.chi2))
+            timed(|| {
+                let board = results.rank(&schema)?.remove(0);
+                let chi2 = board.friedman.map_or(f64::NAN, |friedman| friedman.chi2);
+                Ok(chi2 + board.pairs().iter().map(|pair| pair.p).sum::<f64>())
+            })?
         }
         ["auc", labels, scores] => {
             let (labels, scores): (Array1<f64>, Array1<f64>) =

@@ -148,6 +148,6 @@ fn is_standard(name: &str) -> bool {
     };
     match name.split_once(" as ") {
         Some((ty, of_trait)) => is_std(ty) || (!ty.contains("::") && is_std(of_trait)),
-        None => is_std(name) || !name.contains("::"),
+        None => is_std(name) || !name.split('>').next().is_some_and(|ty| ty.contains("::")),
     }
 }

@@ -9,6 +9,7 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use super::Finding;
 use crate::{
     Result,
     os::{self, DivertedOutput},
@@ -69,10 +70,15 @@ impl Progress {
         }))
     }
 
-    pub fn advance(&mut self, has_failed: bool) {
-        if has_failed {
-            self.failures += 1;
-            self.bar.set_message(format!(", {} failed", self.failures));
+    pub fn advance(&mut self, finding: &Finding) {
+        match finding {
+            // It took no time, and so says nothing about the time that is left.
+            Finding::Ignored(_) => return self.bar.dec_length(1),
+            Finding::Passed => {}
+            Finding::Failed(_) => {
+                self.failures += 1;
+                self.bar.set_message(format!(", {} failed", self.failures));
+            }
         }
         self.bar.inc(1);
     }

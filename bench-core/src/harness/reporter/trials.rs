@@ -156,7 +156,7 @@ impl Listener for Trials {
             finding => finding.clone(),
         };
         if let Some(progress) = &mut self.progress {
-            progress.advance(matches!(finding, Finding::Failed(_)));
+            progress.advance(&finding);
         }
         if let Some((names, section)) = &mut self.shown
             && finding == Finding::Passed
