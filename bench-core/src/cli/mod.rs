@@ -3,7 +3,6 @@
 //! Each subcommand is one file with an `Args` struct and a `run` function.
 
 mod accept;
-mod cargo;
 mod columns;
 mod compare;
 mod export;
@@ -25,7 +24,7 @@ use std::{
 
 use clap::Parser;
 
-use crate::{Error, Result, model::escape_controls};
+use crate::{Error, Result, model::escape_controls, revision::cargo};
 
 /// Work on stored benchmark results, or on another tool's table, without building the suite.
 ///

@@ -69,16 +69,19 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         _ => Fidelity::Balanced,
     };
     let replay = Replay { fidelity, at: args.at, flags: args.flags, store };
-    let mut is_reproduced = true;
+    let (runs, mut differing) = (recorded.len(), 0);
     for recorded in recorded {
         let run = &recorded.run.run;
         let replayed = replay.run(&recorded).with_context(|| format!("cannot replay {run}"))?;
         replayed.notes.iter().for_each(|note| tell("note", note));
         let folder = replayed.folder.display();
         print(format_args!("{}The replay of {run} is in {folder}", replayed.comparison))?;
-        is_reproduced &= replayed.comparison.is_unchanged();
+        differing += usize::from(!replayed.comparison.is_unchanged());
     }
-    Ok(if is_reproduced { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    if runs > 1 {
+        print(format_args!("Rows differ in {differing} of the {runs} replayed runs."))?;
+    }
+    Ok(if differing == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 impl Args {

@@ -105,10 +105,14 @@ impl Session {
 
     /// Runs the other side of `--against`. `code` is what today's side has earned.
     pub(super) fn compare(&self, pending: Option<Pending>, code: ExitCode) -> Result<ExitCode> {
-        let Some(Pending { against, cases }) = pending.filter(|_| os::interruption().is_none())
-        else {
-            return Ok(code);
+        let Some(Pending { against, cases }) = pending else { return Ok(code) };
+        let interrupted = || {
+            say("--against was interrupted, so nothing is compared");
+            Ok(ExitCode::from(INTERRUPTED))
         };
+        if os::interruption().is_some() {
+            return interrupted();
+        }
         os::catch_interruptions();
         let (mut today, build) = (self.newest_rows()?, provenance::fingerprint()?);
         today.rows.retain(|row| {
@@ -129,10 +133,7 @@ impl Session {
         }
         let flags = Against::flags(&self.invocation.effective, self.invocation.libtest.threads());
         let mut findings = match against.compare(today, &flags, &self.plan, &known, &self.store) {
-            Err(_) if os::interruption().is_some() => {
-                say("--against was interrupted, so nothing is compared");
-                return Ok(ExitCode::from(INTERRUPTED));
-            }
+            Err(_) if os::interruption().is_some() => return interrupted(),
             findings => findings?,
         };
         if left_out > 0 {

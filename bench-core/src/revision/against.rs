@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Result, gate,
-    model::{CaseId, Catalog, Part, Protocol, Role, Snapshot},
+    model::{CaseId, Catalog, Role, Snapshot},
     plan::Plan,
     provenance::git,
     results::{Comparison, Markup, Move, Results, Schema, wording::list},
@@ -114,7 +114,6 @@ impl Against {
         notes.extend(differing_inputs(&base, &today));
 
         let tests = paired::test(&base, &today, run.build.is_optimized())?;
-        let protocols = protocols_by_label(&today);
         let [base, today] = [base, today].map(|side| Results::from_snapshot(Arc::new(side)));
         let mut comparison = base.compare(&today, &Schema::new())?;
         comparison.vanished.append(&mut vanished);
@@ -125,12 +124,11 @@ impl Against {
         today.save(folder.join("new.csv"))?;
         comparison.changes().save(folder.join("changes.csv"))?;
         let is_tolerated = |moved: &Move| {
-            let protocol = moved.row.split("::").next().and_then(|label| protocols.get(label));
-            let mut metrics = protocol.into_iter().flat_map(|protocol| &protocol.metrics);
-            let metric = metrics.find(|metric| metric.name == moved.column);
+            let metric = today.declared(moved.index, &moved.column);
             metric.is_some_and(|metric| gate::excess(metric, &moved.old, &moved.new).is_none())
         };
-        let has_moved = !(comparison.new.is_empty() && comparison.vanished.is_empty())
+        let has_moved = !comparison.new.is_empty()
+            || !comparison.vanished.is_empty()
             || !comparison.moved.iter().all(is_tolerated);
         let title = format!("{} against {name}", run.suite);
         Ok(Findings { title, comparison, has_moved, tests, notes, folder })
@@ -150,14 +148,6 @@ impl Against {
         let parameters = variants.flat_map(|it| it.values.files()).map(|file| file.to_path_buf());
         inputs.into_iter().map(|path| self.root.join(path)).chain(parameters).collect()
     }
-}
-
-fn protocols_by_label(snapshot: &Snapshot) -> HashMap<Arc<str>, Arc<Protocol>> {
-    let declared = |part: &Part| {
-        let protocol = snapshot.protocols.iter().find(|protocol| protocol.name == part.name)?;
-        Some((part.label.clone(), protocol.clone()))
-    };
-    snapshot.rows.iter().filter_map(|row| declared(&row.case.protocol)).collect()
 }
 
 fn differing_inputs(old: &Snapshot, new: &Snapshot) -> Option<String> {

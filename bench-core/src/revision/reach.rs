@@ -70,7 +70,7 @@ impl<'a> Reach<'a, '_> {
             } else if is_data && !is_rust(path) {
                 add(Subject::Unknown, "and no stored row says whether these cases read it");
             } else if !self.is_out_of_reach(path) {
-                add(Subject::Everything, "and no item claims it with `sources(...)`");
+                add(Subject::Everything, "and no item of this suite claims it with `sources(...)`");
             }
             if affected.contains_key(&Subject::Everything) {
                 affected.retain(|subject, _| *subject == Subject::Everything);

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     Result,
-    model::{Build, Provenance},
+    model::{Build, Provenance, Row, Status},
     provenance::git,
     results::wording::{count, list},
     store::{Run, Store},
@@ -162,7 +162,12 @@ impl Side {
             wait(&mut cargo)
         })?;
         let run = out.runs()?.into_iter().next();
-        if run.as_ref().map_or(status.success(), Run::is_closed) {
+        let has_run = |row: &Row| row.outcome.status != Status::NotRun;
+        let is_complete = match &run {
+            Some(run) => run.is_closed() && run.snapshot()?.rows.iter().all(has_run),
+            None => status.success(),
+        };
+        if is_complete {
             return Ok(run);
         }
         let log = String::from_utf8_lossy(&fs::read(&log_path)?).into_owned();

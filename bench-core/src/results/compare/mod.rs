@@ -46,6 +46,8 @@ pub struct Move {
     pub new: Value,
     /// Whether the new value is better, where the column's direction is known.
     pub better: Option<bool>,
+    /// The row's number in the new table.
+    pub(crate) index: usize,
 }
 
 /// A column that is compared, with its place in the old and the new table.
@@ -92,8 +94,8 @@ impl Results {
             comparison.matched += 1;
             let mut name = None;
             let mut moved = |column: &str, old, new, better| {
-                let row = name.get_or_insert_with(|| key.name()).clone();
-                Move { row, column: column.to_owned(), old, new, better }
+                let name = name.get_or_insert_with(|| key.name()).clone();
+                Move { row: name, column: column.to_owned(), old, new, better, index: row }
             };
             let statuses = roles[0].status_of(self, old_row)?.zip(roles[1].status_of(new, row)?);
             if let Some((was, is)) = statuses.filter(|(was, is)| was != is) {
@@ -128,7 +130,7 @@ impl Results {
     }
 
     /// What the protocol of a row declares about a column.
-    fn declared(&self, row: usize, column: &str) -> Option<&Metric> {
+    pub(crate) fn declared(&self, row: usize, column: &str) -> Option<&Metric> {
         let origin = self.origin.as_ref()?;
         let name = &origin.snapshot.rows[origin.lines[row].0].case.protocol.name;
         let protocol = origin.snapshot.protocols.iter().find(|protocol| protocol.name == *name)?;

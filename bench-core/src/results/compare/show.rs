@@ -31,7 +31,7 @@ impl Comparison {
         for name in ["row", "column", "old", "new", "change"] {
             table.column(name);
         }
-        for Move { row, column, old, new, better } in &self.moved {
+        for Move { row, column, old, new, better, .. } in &self.moved {
             table.set("row", row.as_str().into());
             table.set("column", column.as_str().into());
             table.set("old", old.clone());
@@ -66,7 +66,8 @@ impl Comparison {
             text += &format!("These are the first {MOST_LINES} of {} changes.\n\n", changes.len());
         }
         if let Some(ratios) = self.timing_ratios() {
-            text += &format!("Timings, new over old (median): {}.\n\n", markup.text(&ratios));
+            text +=
+                &format!("Timings, new over old (median and range): {}.\n\n", markup.text(&ratios));
         }
         text + &self.summary() + "\n"
     }
@@ -80,7 +81,8 @@ impl Comparison {
             }
         }
         let median = |(column, mut ratios): (_, Vec<_>)| {
-            format!("{column} {:.2}x", quantile(&mut ratios, 0.5))
+            let [least, median, most] = [0.0, 0.5, 1.0].map(|at| quantile(&mut ratios, at));
+            format!("{column} {median:.2}x ({least:.2} to {most:.2})")
         };
         ratios.into_iter().map(median).reduce(|list, next| list + ", " + &next)
     }
