@@ -1,7 +1,7 @@
 //! The names of the columns that the framework fills in.
 
 /// The columns of a results table that are neither parameters nor recorded by a case.
-pub(crate) const BUILT_IN: [&str; 17] = [
+pub(crate) const BUILT_IN: [&str; 18] = [
     "case",
     "protocol",
     "challenger",
@@ -19,7 +19,16 @@ pub(crate) const BUILT_IN: [&str; 17] = [
     "run",
     "commit",
     "optimized",
+    TIMINGS,
 ];
+
+/// The column that lists the timings which are not [named as such](is_named_as_timing).
+pub(crate) const TIMINGS: &str = "timing_columns";
+
+/// Whether a column's name alone says that it comes from a clock or the machine.
+pub(crate) fn is_named_as_timing(name: &str) -> bool {
+    ["_ms", "_per_s", "duration", "peak_memory_bytes"].iter().any(|end| name.ends_with(end))
+}
 
 /// Whether a case may not record under `name`, because a built-in or parameter column has it.
 pub(crate) fn is_reserved(name: &str) -> bool {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::names::Names;
 use crate::{
     Result,
-    model::{CellKind, Param, Part, Provenance, Role, Row, Sheet, Snapshot, Status, Value},
+    model::{
+        CellKind, Param, Part, Provenance, Role, Row, Sheet, Snapshot, Status, Value, columns,
+    },
 };
 
 /// One cell, borrowed from the snapshot.
@@ -19,7 +21,7 @@ const MISSING: Field = Field::Value(&Value::Missing);
 const ROLES: [Role; 3] = [Role::Protocol, Role::Challenger, Role::Dataset];
 
 /// The built-in columns, in the order of the table and of [`Layout::for_each_line`]'s array.
-const BUILT_IN: [&str; 17] = crate::model::columns::BUILT_IN;
+const BUILT_IN: [&str; 18] = columns::BUILT_IN;
 /// How many of them come before the parameters, and how many before the recorded values.
 const BEFORE_PARAMETERS: usize = 6;
 const BEFORE_RECORDED: usize = 13;
@@ -38,6 +40,8 @@ pub(crate) struct Layout<'a> {
     built_in: Vec<(usize, usize)>,
     parameters: [Columns; 3],
     recorded: Columns,
+    /// What the column [`columns::TIMINGS`] holds in every line.
+    timings: Value,
 }
 
 /// Columns that rows name themselves, with the place of each in the table.
@@ -68,6 +72,7 @@ impl<'a> Layout<'a> {
         let mut parameters: [Columns; 3] = Default::default();
         let (mut recorded, mut is_step) = (Columns::default(), Vec::new());
         let (mut versioned, mut has_cpu, mut has_memory) = ([false; 3], false, false);
+        let mut timings = Vec::new();
         for row in &snapshot.rows {
             for (role, part) in parts(row).iter().enumerate() {
                 let Some(part) = part else { continue };
@@ -87,6 +92,9 @@ impl<'a> Layout<'a> {
                 for cell in &sheet.cells {
                     if recorded.keys.id(&cell.name) == is_step.len() {
                         is_step.push(cell.kind == CellKind::Step);
+                        if cell.is_timing() && !columns::is_named_as_timing(&cell.name) {
+                            timings.push(Value::from(&*cell.name));
+                        }
                     }
                 }
             };
@@ -124,6 +132,7 @@ impl<'a> Layout<'a> {
                 "dataset_version" => versioned[Role::Dataset as usize],
                 "cpu_ms" => has_cpu,
                 "peak_memory_bytes" => has_memory,
+                columns::TIMINGS => !timings.is_empty(),
                 _ => true,
             };
             if present {
@@ -131,7 +140,8 @@ impl<'a> Layout<'a> {
                 names.push(name.into());
             }
         }
-        Self { rows: &snapshot.rows, names, built_in, parameters, recorded }
+        let timings = Value::List(timings);
+        Self { rows: &snapshot.rows, names, built_in, parameters, recorded, timings }
     }
 
     pub fn names(&self) -> &[Arc<str>] {
@@ -192,6 +202,7 @@ impl<'a> Layout<'a> {
                     text(Some(&row.run.run)),
                     text(commit.as_deref()),
                     Field::Value(&optimized),
+                    Field::Value(&self.timings),
                 ];
                 let fields = &mut vec![MISSING; self.names.len()][..];
                 for &(index, place) in &self.built_in {

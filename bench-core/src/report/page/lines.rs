@@ -11,7 +11,7 @@ use maud::{Markup, html};
 
 use super::links::{self, Links};
 use crate::{
-    model::Value,
+    model::{Value, columns},
     report::{overview::Overview, text::excerpt},
     results::{Field, Layout},
 };
@@ -21,8 +21,8 @@ const MOST_LINES: usize = 200_000;
 const MOST_CELLS: usize = 6_000_000;
 const MOST_CHARACTERS: usize = 300;
 
-/// The page spells the test name as its parts.
-const REDUNDANT: &str = "case";
+/// The page spells the test name as its parts, and says itself which timings not to trust.
+const REDUNDANT: [&str; 2] = ["case", columns::TIMINGS];
 /// What another tool's table does not tell.
 const OF_RUNS: [&str; 6] = ["repeat", "seed", "duration_ms", "run", "commit", "optimized"];
 
@@ -56,8 +56,9 @@ pub(super) fn section(overview: &Overview, table: Option<&Path>) -> Markup {
 
 pub(super) fn write(overview: &Overview, links: &Links, out: &mut dyn Write) -> Result<()> {
     let layout = Layout::of(overview.snapshot);
-    let is_kept =
-        |name: &str| name != REDUNDANT && (overview.has_runs() || !OF_RUNS.contains(&name));
+    let is_kept = |name: &str| {
+        !REDUNDANT.contains(&name) && (overview.has_runs() || !OF_RUNS.contains(&name))
+    };
     let kept: Vec<_> = (0..layout.names().len()).filter(|&i| is_kept(&layout.names()[i])).collect();
     let mut json = Json(String::from(r#"{"columns":["#));
     for &index in &kept {

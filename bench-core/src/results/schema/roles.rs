@@ -6,7 +6,7 @@ use super::{Schema, amlb};
 use crate::{
     Result,
     data::resembles,
-    model::{Status, Value},
+    model::{Status, Value, columns},
     results::Results,
 };
 
@@ -42,14 +42,18 @@ pub(super) fn require(table: &Results, name: &str) -> Result<usize> {
     find(table, name).map_or_else(|| table.position(name), Ok)
 }
 
-/// Whether a column holds times or rates: as the suite recorded it, or else by its name.
+/// Whether a column holds times or rates: as the suite recorded it, or else by its name or the
+/// table's own list.
 pub(in crate::results) fn is_timing(table: &Results, column: &str) -> bool {
     let recorded =
         table.origin.iter().flat_map(|origin| &origin.snapshot.rows).find_map(|row| {
             row.outcome.sheets().find_map(|sheet| row.outcome.metric(sheet, column))
         });
-    let by_name = ["_ms", "_per_s", "duration", "peak_memory_bytes"];
-    recorded.map_or_else(|| by_name.iter().any(|end| column.ends_with(end)), |(_, timing)| timing)
+    let lists_it = |cell: &Value| matches!(cell, Value::List(names) if names.iter().any(|name| name.as_str() == Some(column)));
+    let is_listed =
+        || table.find(columns::TIMINGS).is_some_and(|at| table.columns[at].iter().any(lists_it));
+    recorded
+        .map_or_else(|| columns::is_named_as_timing(column) || is_listed(), |(_, timing)| timing)
 }
 
 impl Schema {
