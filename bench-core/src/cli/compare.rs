@@ -4,10 +4,10 @@ use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::ensure;
 
-use super::{columns::Columns, print, source::Location, write_out};
+use super::{columns::Columns, print, source::Location, tell, write_out};
 use crate::{
     Result,
-    results::{Comparison, Format},
+    results::{Comparison, Format, wording::count},
 };
 
 #[derive(clap::Args)]
@@ -56,7 +56,17 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         args.fail_on != Some(Failure::Worse) || [&old, &new].iter().any(|t| t.has_metrics(&schema)),
         "nothing says which way is worse: name the metrics with --maximize or --minimize"
     );
-    let comparison = old.compare(&new, &schema)?;
+    let (both_old, both_new) = (old.selected_in(&new)?, new.selected_in(&old)?);
+    let unselected = [(old.len() - both_old.len(), "new"), (new.len() - both_new.len(), "old")];
+    for (rows, side) in unselected.into_iter().filter(|&(rows, _)| rows > 0) {
+        let rows = count(rows, "row");
+        tell("note", &format!("left out {rows} of cases that were not run for the {side} table"));
+    }
+    let comparison = both_old.compare(&both_new, &schema)?;
+    ensure!(
+        args.fail_on.is_none() || comparison.matched > 0 || !comparison.is_unchanged(),
+        "no case was run for both tables, so there is nothing to check: run the same cases"
+    );
     match args.format {
         None => print(&comparison)?,
         Some(format) => write_out(|out| comparison.changes().write(format, out))?,

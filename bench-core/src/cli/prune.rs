@@ -9,10 +9,14 @@ use std::{
 
 use anyhow::{Context, ensure};
 
-use super::{accept::histories, print, source::Location};
+use super::{
+    accept::histories,
+    print,
+    source::{Location, NO_RESULTS},
+};
 use crate::{
     Result, report,
-    results::wording::count,
+    results::wording::{count, list},
     store::{Run, Store},
 };
 
@@ -20,7 +24,7 @@ use crate::{
 pub(super) struct Args {
     /// Consider only these runs [default: all]
     runs: Vec<String>,
-    /// Keep the newest N runs
+    /// Keep the newest N runs of each suite
     #[arg(long, value_name = "N", default_value_t = 0)]
     keep: usize,
     /// Keep the runs that are younger than this, such as `30d`
@@ -44,19 +48,27 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         !args.location.names_a_table(),
         "prune looks after all of a suite's tables: leave out --table"
     );
-    let store = args.location.store()?;
+    let stores = args.location.stores()?;
+    ensure!(!stores.is_empty(), NO_RESULTS);
+    let runs = stores.iter().map(Store::runs).collect::<Result<Vec<_>>>()?;
+    for name in &args.runs {
+        let dirs: Vec<_> = stores.iter().map(|store| store.dir().display()).collect();
+        let is_known = runs.iter().flatten().any(|run| run.id() == name);
+        ensure!(is_known, "there is no run `{name}` in {}", list(&dirs));
+    }
+    stores.iter().try_for_each(|store| prune(store, &args))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn prune(store: &Store, args: &Args) -> Result<()> {
     let _lock = store.lock()?;
     let runs = store.runs()?;
-    for name in &args.runs {
-        let is_known = runs.iter().any(|run| run.id() == name);
-        ensure!(is_known, "{} has no run `{name}`", store.dir().display());
-    }
-    let needed = needed_runs(&store, &runs)?;
+    let needed = needed_runs(store, &runs)?;
     let is_candidate =
         |run: &&Run| args.runs.is_empty() || args.runs.iter().any(|id| id == run.id());
     let (mut deleted, mut changes_a_table) = (0, false);
-    for run in runs.iter().skip(args.keep).filter(is_candidate).filter(|run| is_old(run, &args)) {
-        match reason_to_keep(run, &needed, &args).filter(|_| !args.force) {
+    for run in runs.iter().skip(args.keep).filter(is_candidate).filter(|run| is_old(run, args)) {
+        match reason_to_keep(run, &needed, args).filter(|_| !args.force) {
             Some(reason) => print(format!("keeping {}: {reason}", run.id()))?,
             None if args.dry_run => {
                 print(format!("would delete {}", run.id()))?;
@@ -74,16 +86,11 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     if changes_a_table {
         for table in store.tables()? {
             let snapshot = store.stored_table(&table)?;
-            report::publish(&snapshot, store.dir(), &histories(&store, &snapshot))?;
+            report::publish(&snapshot, store.dir(), &histories(store, &snapshot))?;
         }
     }
     let verb = if args.dry_run { "Would delete" } else { "Deleted" };
-    print(format!(
-        "{verb} {deleted} of {} in {}.",
-        count(runs.len(), "run"),
-        store.dir().display()
-    ))?;
-    Ok(ExitCode::SUCCESS)
+    print(format!("{verb} {deleted} of {} in {}.", count(runs.len(), "run"), store.dir().display()))
 }
 
 /// The runs that hold a row of a table, and each table's newest, which says what cases it has.

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 
 use super::{
     print,
@@ -50,7 +50,18 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     );
     let (boards, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_wanted);
     let titles = || others.iter().map(Leaderboard::title).collect::<Vec<_>>().join("; ");
-    ensure!(!boards.is_empty(), "there is no such leaderboard; there are: {}", titles());
+    if boards.is_empty() {
+        let is_undeclared = |name: &&str| others.iter().all(|board| board.metric != *name);
+        let advice = args.metric.as_deref().filter(is_undeclared).map(|name| {
+            let name = shlex::try_quote(name).unwrap_or_default();
+            format!("\nto rank by another column, pass `--minimize {name}` or `--maximize {name}`")
+        });
+        bail!(
+            "there is no such leaderboard; there are: {}{}",
+            titles(),
+            advice.unwrap_or_default()
+        );
+    }
     print(match (args.format, &boards[..]) {
         (Format::Json, [only]) => serde_json::to_string_pretty(only)?,
         (Format::Json, _) => serde_json::to_string_pretty(&boards)?,

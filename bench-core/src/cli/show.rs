@@ -33,8 +33,8 @@ pub(super) struct Selection {
     /// Keep only these columns
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     select: Vec<String>,
-    /// Sort the rows by these columns
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    /// Sort the rows by these columns; one with `-` before it is in descending order
+    #[arg(long, value_name = "A,-B", value_delimiter = ',', allow_hyphen_values = true)]
     sort: Vec<String>,
 }
 
@@ -55,8 +55,12 @@ impl Selection {
                 value => value.to_string().as_str() == wanted,
             });
         }
-        if !self.sort.is_empty() {
-            table = table.sort_by(&self.sort)?;
+        // Each sort keeps the order of equal rows, so the first column goes last.
+        for column in self.sort.iter().rev() {
+            table = match column.strip_prefix('-') {
+                Some(column) => table.sort_descending_by([column])?,
+                None => table.sort_by([column])?,
+            };
         }
         if self.select.is_empty() { Ok(table) } else { table.select(&self.select) }
     }

@@ -16,12 +16,15 @@ use crate::{
     store::{Run, Store},
 };
 
+pub(super) const NO_RESULTS: &str = "there are no stored results here: run the suite with \
+                                     `cargo test`, or name a file or a results folder";
+
 /// Where a suite's stored results are.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Stored results")]
 pub(super) struct Location {
     /// The suite, by name or by its results folder, where there are several
-    #[arg(long, env = "BENCH_OUT")]
+    #[arg(long, env = "BENCH_OUT", hide_env_values = true)]
     suite: Option<PathBuf>,
     /// The table of a constraint or seed, such as `quick` or `seed=1`, instead of the main one
     #[arg(long)]
@@ -73,10 +76,8 @@ impl Location {
         }
         let wanted = name.to_string_lossy();
         if let Some(age) = ["latest", "previous"].iter().position(|word| *word == wanted) {
-            let store = self.store()?;
-            let table = self.table_name(&store)?;
-            let is_of_table = |run: &Run| run.provenance().is_ok_and(|run| run.table == table);
-            let run = store.runs()?.into_iter().filter(is_of_table).nth(age);
+            let (store, runs) = self.last_used(stores)?;
+            let run = runs.into_iter().nth(age);
             let run =
                 run.with_context(|| format!("{} has no {wanted} run", store.dir().display()))?;
             return Ok(Source::Run(store, run));
@@ -90,6 +91,18 @@ impl Location {
         runs.pop().with_context(|| format!("`{wanted}` is no file, results folder, suite or run"))
     }
 
+    /// The suite whose table has the newest run, with that table's runs from the newest on.
+    fn last_used(&self, stores: Vec<Store>) -> Result<(Store, Vec<Run>)> {
+        let mut suites = Vec::new();
+        for store in stores {
+            let (table, mut runs) = (self.table_name(&store)?, store.runs()?);
+            runs.retain(|run| run.provenance().is_ok_and(|run| run.table == table));
+            suites.push((store, runs));
+        }
+        let newest = |(_, runs): &(Store, Vec<Run>)| runs.first().map(|run| run.id().to_owned());
+        suites.into_iter().max_by_key(newest).context(NO_RESULTS)
+    }
+
     pub fn names_a_table(&self) -> bool {
         self.table.is_some()
     }
@@ -101,15 +114,12 @@ impl Location {
             let dirs: Vec<_> = stores.iter().map(|store| store.dir().display()).collect();
             bail!("there are results in {}: pick one with --suite", list(&dirs));
         }
-        stores.pop().context(
-            "there are no stored results here: run the suite with `cargo test`, or name a file or \
-             a results folder",
-        )
+        stores.pop().context(NO_RESULTS)
     }
 
     /// The suites that may be meant: the one named, or those of the package here, or else those of
     /// its workspace.
-    fn stores(&self) -> Result<Vec<Store>> {
+    pub fn stores(&self) -> Result<Vec<Store>> {
         if let Some(store) = self.suite.as_ref().map(Store::at).filter(Store::exists) {
             return Ok(vec![store]);
         }

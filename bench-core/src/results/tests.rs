@@ -244,3 +244,57 @@ fn a_comparison_knows_the_declared_direction_and_keeps_timings_apart() {
     );
     assert_eq!([comparison.new, comparison.vanished], [["p::a::fresh"], ["p::a::gone"]]);
 }
+
+#[test]
+fn a_file_knows_the_timings_whose_names_do_not_say_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = |file: &str, loss: f64, qps: f64| {
+        let mut outcome = passed(loss);
+        let cell = Cell { name: "qps, cold".into(), value: qps.into(), kind: CellKind::Timing };
+        outcome.base.cells.push(cell);
+        let snapshot = suite([(["p", "a", "x"], outcome.clone()), (["p", "b", "x"], outcome)]);
+        Results::from_snapshot(snapshot.into()).save(folder.path().join(file)).unwrap();
+        Results::read(folder.path().join(file)).unwrap()
+    };
+    for file in ["a.csv", "a.json", "a.jsonl"] {
+        let old = saved(file, 1.0, 100.0);
+        let is_unchanged = |new| old.compare(&new, &Schema::new()).unwrap().is_unchanged();
+        assert!(is_unchanged(saved(file, 1.0, 120.0)) && !is_unchanged(saved(file, 2.0, 100.0)));
+        let board = old.rank(&Schema::new().maximize("qps, cold")).unwrap().remove(0);
+        assert!(board.unoptimized && board.standings.is_empty(), "{file}");
+    }
+}
+
+/// The suite has `a` and `b` on these datasets.
+fn planned(datasets: &[&str], snapshot: Snapshot) -> Snapshot {
+    let grid = model::Grid {
+        protocol: snapshot.protocols[0].clone(),
+        variants: Vec::from_iter(part("p")),
+        challengers: vec![part("a"), part("b")],
+        datasets: datasets.iter().copied().map(part).collect(),
+        repeats: 1,
+    };
+    Snapshot { catalog: model::Catalog(vec![grid]), ..snapshot }
+}
+
+#[test]
+fn datasets_keep_the_plans_order_when_the_first_challenger_ran_on_a_later_one() {
+    let cases = [("a", "z", 9.0), ("b", "x", 1.0), ("b", "y", 2.0), ("b", "z", 3.0)];
+    let snapshot = suite(cases.map(|(c, d, loss)| (["p", c, d], passed(loss))));
+    let board = leaderboards(&planned(&["x", "unrun", "y", "z"], snapshot)).remove(0);
+    assert_eq!(board.datasets, ["x", "y", "z"].map(Arc::from));
+    let means = [0, 1].map(|c| [0, 1, 2].map(|d| board.score(c, d).mean()));
+    assert_eq!(means, [[None, None, Some(9.0)], [1.0, 2.0, 3.0].map(Some)]);
+    assert_eq!((&board.ranked[..], board.rank(1, 2)), (&[2][..], Some(1.0)));
+}
+
+#[test]
+fn a_case_that_was_not_selected_is_told_from_one_that_is_gone() {
+    let old = suite(["x", "y", "gone"].map(|d| (["p", "a", d], with_settings(&[(1, 1.0)]))));
+    let new = planned(&["x", "y"], suite([(["p", "a", "x"], with_settings(&[(2, 1.0)]))]));
+    let [old, new] = [old, new].map(|snapshot| Results::from_snapshot(snapshot.into()));
+    assert_eq!(
+        old.selected_in(&new).unwrap().column("dataset").unwrap(),
+        ["x", "gone"].map(Value::from)
+    );
+}

@@ -44,6 +44,10 @@ fn export_converts_chooses_and_updates() {
         scratch.stdout("export old.csv --sort auc --select challenger"),
         "challenger\nb\na\n"
     );
+    assert_eq!(
+        scratch.stdout("export old.csv --sort -fit_ms,-challenger,auc --select challenger"),
+        "challenger\nb\na\n"
+    );
     assert!(scratch.stdout("export old.csv --maximize auc --format md").contains("**0.5000**"));
     scratch.stdout("export better.csv --where challenger=a --update old.csv");
     assert_eq!(scratch.read("old.csv"), scratch.read("better.csv"));
@@ -59,6 +63,14 @@ fn show_and_report_take_another_tools_table() {
     assert!(scratch.read("old-report/report.html").contains("too few datasets to tell"));
     assert_eq!(scratch.read("old.csv"), before);
     assert!(scratch.error("show").contains("no stored results here"));
+}
+
+#[test]
+fn advice_names_the_option_that_is_needed() {
+    let scratch = with_tables();
+    let error = scratch.error("rank old.csv --maximize auc --metric fit_ms");
+    assert!(error.contains("`--minimize fit_ms`"), "{error}");
+    assert!(scratch.stdout("rank --help").contains("BENCH_OUT]"));
 }
 
 #[test]

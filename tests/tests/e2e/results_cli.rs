@@ -63,6 +63,34 @@ fn compare_knows_which_way_a_declared_metric_is_worse() {
 }
 
 #[test]
+fn compare_leaves_out_what_a_run_did_not_select() {
+    let sandbox = polyfit();
+    sandbox.run(&["degree=2"]).assert_success();
+    for order in ["previous latest", "latest previous"] {
+        let ran = command(&sandbox, &format!("compare {order} --fail-on change")).assert_success();
+        ran.assert_says("left out 5 rows").assert_says("0 new, 0 vanished");
+    }
+    sandbox.run(&["degree=1"]).assert_success();
+    let disjoint = command(&sandbox, "compare previous latest --fail-on worse");
+    assert_eq!(disjoint.assert_says("nothing to check").code, Some(2));
+}
+
+#[test]
+fn latest_and_prune_cover_every_suite() {
+    let sandbox = polyfit();
+    sandbox.run(&[]).assert_success();
+    let other = sandbox.results().with_file_name("other");
+    fs::rename(sandbox.results(), &other).unwrap();
+    sandbox.run(&["degree=2"]).assert_success();
+    sandbox.run(&["degree=2"]).assert_success();
+    command(&sandbox, "show latest").assert_success().assert_says("5 cases");
+    command(&sandbox, "show latest --suite other").assert_success().assert_says("10 cases");
+    command(&sandbox, "compare previous latest").assert_success().assert_says("5 rows in both");
+    let pruned = command(&sandbox, "prune").assert_success();
+    assert_eq!(pruned.stdout.matches("Deleted 1 of 2 runs").count(), 2, "{}", pruned.stdout);
+}
+
+#[test]
 fn a_filtered_run_in_a_fresh_checkout_updates_only_its_rows() {
     let sandbox = polyfit();
     command(&sandbox, "export -o committed.csv").assert_success();

@@ -81,7 +81,7 @@ pub struct Leaderboard {
     pub primary: bool,
     /// The challengers that have a value somewhere, each setting apart, in the table's order.
     pub challengers: Vec<Arc<str>>,
-    /// All datasets, in the table's order.
+    /// All datasets, in the order of the suite, or else of the table.
     pub datasets: Vec<Arc<str>>,
     /// The challengers that are left out because they have no value anywhere.
     pub absent: Vec<Arc<str>>,

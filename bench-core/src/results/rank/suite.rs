@@ -43,7 +43,7 @@ fn boards(snapshot: &Snapshot, undeclared: Option<&Metric>, keep: Keep) -> Vec<L
             let declared = declared.map_or(&[][..], |protocol| &protocol.metrics);
             let metrics = undeclared.map_or(declared, std::slice::from_ref);
             let boards = metrics.iter().map(|metric| Board::new(metric, is_required)).collect();
-            groups.push(Group { boards, repeats: BTreeSet::new() });
+            groups.push(Group { name: &row.case.protocol.name, boards, repeats: BTreeSet::new() });
         }
         let again = previous.replace(&row.case).is_some_and(|case| is_same(case, &row.case));
         groups[group].repeats.insert(row.case.repeat);
@@ -62,8 +62,11 @@ fn boards(snapshot: &Snapshot, undeclared: Option<&Metric>, keep: Keep) -> Vec<L
 
     let mut leaderboards = Vec::new();
     for (id, group) in groups.into_iter().enumerate() {
+        let grids = snapshot.catalog.0.iter().filter(|grid| *grid.protocol.name == *group.name);
+        let plan = grids.flat_map(|grid| &grid.datasets).flatten().map(|part| part.pooled_label());
         for (index, board) in group.boards.into_iter().enumerate() {
             let mut matrix = board.tally.finish(protocols.sizes[id] * group.repeats.len());
+            matrix.follow(plan.clone());
             let complete = std::mem::take(&mut matrix.complete);
             let mut made = Leaderboard::new(&protocols.pools.list()[id], board.metric, matrix);
             (made.timing, made.unoptimized) = (board.timing, board.unoptimized);
@@ -112,6 +115,8 @@ fn pool(axis: &mut Axis, part: Option<&Part>) -> usize {
 
 /// The cases that share a pooled protocol label.
 struct Group<'a> {
+    /// The protocol's name, without parameters.
+    name: &'a str,
     boards: Vec<Board<'a>>,
     repeats: BTreeSet<u32>,
 }

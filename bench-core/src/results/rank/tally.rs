@@ -1,6 +1,10 @@
 //! From single cases to one score for each challenger on each dataset.
 
-use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
 
 use super::Score;
 use crate::{
@@ -109,6 +113,28 @@ pub(super) struct Matrix {
     /// The datasets on which every challenger's cases have all run.
     pub complete: Vec<usize>,
     pub oversized: bool,
+}
+
+impl Matrix {
+    /// Puts the datasets in the order of `plan`, if that has them all. They come in the order of
+    /// the rows, which differs where the first challenger has run on only some.
+    pub fn follow<'a>(&mut self, plan: impl Iterator<Item = Cow<'a, str>> + Clone) {
+        let mut rest = plan.clone();
+        if self.datasets.iter().all(|name| rest.any(|planned| *planned == **name)) {
+            return;
+        }
+        let mut places: HashMap<&str, _> =
+            self.datasets.iter().map(|name| &**name).zip(0..).collect();
+        let order: Vec<usize> = plan.filter_map(|planned| places.remove(&*planned)).collect();
+        if !places.is_empty() {
+            return;
+        }
+        let is_complete = |&place: &usize| self.complete.binary_search(&order[place]).is_ok();
+        self.complete = (0..order.len()).filter(is_complete).collect();
+        self.datasets = order.iter().map(|&dataset| self.datasets[dataset].clone()).collect();
+        let runs = self.scores.chunks(order.len());
+        self.scores = runs.flat_map(|run| order.iter().map(|&dataset| run[dataset])).collect();
+    }
 }
 
 impl Tally {

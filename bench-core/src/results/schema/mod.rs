@@ -4,6 +4,7 @@ mod amlb;
 mod cases;
 mod import;
 mod roles;
+mod selection;
 mod wide;
 
 use std::path::Path;
