@@ -3,6 +3,7 @@
 mod chart;
 mod figures;
 mod files;
+mod front;
 mod overview;
 mod page;
 mod terminal;

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, iter, ptr};
 
 use crate::{
-    model::{CellKind, Provenance, Row, Sheet, Snapshot, Status},
+    model::{Cell, Provenance, Row, Sheet, Snapshot, Status},
     results::{self, Leaderboard, wording::count},
 };
 
@@ -122,14 +122,11 @@ impl<'a> Section<'a> {
     }
 
     /// The first `most` names under which a `wanted` kind of number was recorded.
-    pub fn columns(&self, most: usize, wanted: fn(CellKind) -> bool) -> Vec<&'a str> {
+    pub fn columns(&self, most: usize, wanted: fn(&Cell) -> bool) -> Vec<&'a str> {
         let mut names = Vec::new();
         for row in self.rows() {
             for cell in all_sheets(row).flat_map(|sheet| &sheet.cells) {
-                if wanted(cell.kind)
-                    && cell.value.as_f64().is_some()
-                    && !names.contains(&&*cell.name)
-                {
+                if wanted(cell) && cell.value.as_f64().is_some() && !names.contains(&&*cell.name) {
                     names.push(&*cell.name);
                 }
                 if names.len() == most {

@@ -4,15 +4,17 @@ use std::borrow::Cow;
 
 use crate::{
     model::{Direction, escape_controls},
-    results::{Score, wording::count},
+    results::{Leaderboard, Score, wording::count},
 };
 
 /// A number to four significant digits. Whole numbers stay exact.
 pub(super) fn number(x: f64) -> String {
-    let size = x.abs();
-    if !x.is_finite() || (x.fract() == 0.0 && size < 1e12) {
-        format!("{x}")
-    } else if (1e-3..1e7).contains(&size) {
+    if !x.is_finite() || (x.fract() == 0.0 && x.abs() < 1e12) { format!("{x}") } else { rounded(x) }
+}
+
+fn rounded(x: f64) -> String {
+    let size = if x == 0.0 { 1.0 } else { x.abs() };
+    if (1e-3..1e7).contains(&size) {
         let decimals = (3.0 - size.log10().floor()).max(0.0) as usize;
         format!("{x:.decimals$}")
     } else {
@@ -20,9 +22,16 @@ pub(super) fn number(x: f64) -> String {
     }
 }
 
-/// A score's mean, or why it has none.
-pub(super) fn score(score: Score) -> String {
-    match score {
+/// How to write numbers that stand side by side: among fractions, a whole one has decimals too.
+pub(super) fn numbers(mut all: impl Iterator<Item = f64>) -> fn(f64) -> String {
+    if all.any(|x| x.fract().abs() > 0.0) { rounded } else { number }
+}
+
+/// Writes a board's score for a challenger and a dataset: its mean, or why it has none.
+pub(super) fn scores(board: &Leaderboard) -> impl Fn(usize, usize) -> String {
+    let means = |c| (0..board.datasets.len()).filter_map(move |d| board.score(c, d).mean());
+    let number = numbers((0..board.challengers.len()).flat_map(means));
+    move |challenger, dataset| match board.score(challenger, dataset) {
         Score::Value { mean, .. } => number(mean),
         Score::Failed => "failed".to_owned(),
         Score::Skipped => "skipped".to_owned(),
@@ -72,6 +81,13 @@ mod tests {
         let values = [0.149_12, -1234.56, 123_456_789.0, 2.5e-7, -0.0, f64::NAN, f64::NEG_INFINITY];
         let expected = ["0.1491", "-1235", "123456789", "2.500e-7", "-0", "NaN", "-inf"];
         assert_eq!(values.map(number), expected);
+    }
+
+    #[test]
+    fn whole_numbers_have_decimals_only_among_fractions() {
+        let written = |all: [f64; 3]| all.map(numbers(all.into_iter()));
+        assert_eq!(written([1.0, 0.96, 0.0]), ["1.000", "0.9600", "0.000"]);
+        assert_eq!(written([1.0, f64::INFINITY, 0.0]), ["1", "inf", "0"]);
     }
 
     #[test]

@@ -21,6 +21,11 @@ impl Scale {
         }
     }
 
+    /// An axis's title, which says so if the scale is logarithmic.
+    pub fn title(self, quantity: String) -> String {
+        if self == Self::Log { quantity + ", log scale" } else { quantity }
+    }
+
     pub fn can_show(self, value: f64) -> bool {
         value.is_finite() && (self != Self::Log || value > 0.0)
     }

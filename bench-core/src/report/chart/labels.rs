@@ -73,7 +73,11 @@ impl Labels {
             let segments = self.lines.iter().flat_map(|line| line.windows(2));
             segments.filter(|ends| room.is_crossed(ends[0], ends[1])).count()
         };
-        let best = (sides.into_iter().chain(corners))
+        let askew = [(aside, -6.0), (-aside, -6.0), (aside, 6.0), (-aside, 6.0)];
+        // Near the panel's edge, a label above or below its point slides inward.
+        let (first, last) = (self.panel.left + near - x, self.panel.right - near - x);
+        let slid = [-12.0, 12.0, -22.0, 22.0].map(|dy| (first.max(0.0).min(last), dy));
+        let best = (sides.into_iter().chain(corners).chain(askew).chain(slid))
             .map(|(dx, dy)| ((x + dx, y + dy), Area::around((x + dx, y + dy), width, 11.0)))
             .filter(|(_, room)| is_free(room))
             .min_by_key(|(_, room)| crossings(room));

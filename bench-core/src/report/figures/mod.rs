@@ -6,6 +6,7 @@ mod scores;
 mod series;
 mod time;
 mod tradeoff;
+mod variants;
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -16,9 +17,10 @@ use super::{
     text::better,
 };
 use crate::{
-    model::{CellKind, file_stem},
+    model::{Cell, CellKind, file_stem},
     results::{Leaderboard, scoreboards},
 };
+use variants::Variants;
 
 /// The most protocols that the page presents one by one.
 pub(super) const MOST_SECTIONS: usize = 50;
@@ -109,11 +111,23 @@ struct Subject<'a> {
     section: &'a Section<'a>,
     /// Every challenger and setting that passed anywhere, in the order of the plan.
     challengers: &'a [Arc<str>],
+    datasets: &'a [Arc<str>],
+    variants: Variants<'a>,
 }
 
 impl Subject<'_> {
     fn style(&self, challenger: &str) -> Style {
-        Style::nth(self.challengers.iter().position(|name| **name == *challenger).unwrap_or(0))
+        self.variants.style(challenger)
+    }
+
+    /// For a line that only its style names, so that each setting needs its own.
+    fn line_style(&self, challenger: &str) -> Style {
+        let variants = &self.variants.list;
+        if variants.iter().any(|variant| variant.label == challenger) {
+            return self.style(challenger);
+        }
+        let place = self.challengers.iter().position(|name| **name == *challenger);
+        Style::nth(variants.len() + place.unwrap_or(0))
     }
 }
 
@@ -144,28 +158,29 @@ impl Studio {
         scores: &mut dyn FnMut(&str) -> Arc<Leaderboard>,
     ) -> Exhibit {
         let durations = scores("duration_ms");
-        let subject = &Subject { section, challengers: &durations.challengers };
+        let Leaderboard { challengers, datasets, .. } = &*durations;
+        let subject = &Subject { section, challengers, datasets, variants: Variants::of(section) };
         let mut exhibit = Exhibit::default();
         exhibit
             .boards
             .extend(section.boards.iter().map(|board| scores::draw(self, subject, board)));
         if section.boards.is_empty() {
-            for name in self.columns(section, |kind| kind != CellKind::Step) {
+            for name in self.columns(section, |cell| cell.kind != CellKind::Step) {
                 exhibit.others.extend(scores::bars(self, subject, &scores(name)));
             }
         }
         exhibit.others.extend(series::draw(self, subject));
         exhibit.others.extend(tradeoff::draw(self, subject));
         if section.is_timed() {
-            let steps = self.columns(section, |kind| kind == CellKind::Step);
-            let steps: Vec<_> = steps.into_iter().map(scores).collect();
-            exhibit.others.extend(time::draw(self, subject, &durations, &steps));
+            let names = self.columns(section, time::is_time);
+            let columns: Vec<_> = names.into_iter().map(scores).collect();
+            exhibit.others.extend(time::draw(self, subject, &durations, &columns));
         }
         exhibit
     }
 
     /// The first columns of some kinds. The next few count as left out.
-    fn columns<'a>(&mut self, section: &Section<'a>, wanted: fn(CellKind) -> bool) -> Vec<&'a str> {
+    fn columns<'a>(&mut self, section: &Section<'a>, wanted: fn(&Cell) -> bool) -> Vec<&'a str> {
         let mut names = section.columns(100, wanted);
         self.left_out += names.len().saturating_sub(MOST_COLUMNS);
         names.truncate(MOST_COLUMNS);

@@ -70,7 +70,8 @@ fn heat_map(board: &Leaderboard) -> Drawing {
         (_, Some(rank)) => Shade::Merit((total as f64 - rank) / (total - 1) as f64),
         (_, None) => Shade::Blank,
     };
-    let text = &|c: usize, d| (text::score(board.score(order[c], d)), board.is_best(order[c], d));
+    let written = text::scores(board);
+    let text = &|c: usize, d| (written(order[c], d), board.is_best(order[c], d));
     Drawing {
         canvas: HeatMap {
             metric: &board.metric,
@@ -96,11 +97,12 @@ pub(super) fn bars(studio: &mut Studio, subject: &Subject, board: &Leaderboard) 
     if challengers == 0 {
         return Vec::new();
     }
+    let written = text::scores(board);
     let bar = |challenger, dataset| {
         let score = board.score(challenger, dataset);
         let spread = if let Score::Value { deviation, .. } = score { deviation } else { None };
         let is_best = is_marked(board, challenger, dataset);
-        Bar { length: score.mean(), spread, text: text::score(score), is_best }
+        Bar { length: score.mean(), spread, text: written(challenger, dataset), is_best }
     };
     let drawing = |rows: &[(&str, Style)], panels: &[Panel], bounds: [Option<String>; 2]| {
         let any = |test: fn(&Bar) -> bool| panels.iter().flat_map(|panel| &panel.bars).any(test);

@@ -7,7 +7,7 @@ use super::{
     curves::{Curve, summarise, thin},
 };
 use crate::{
-    model::{Attachment, Row, Series, SeriesStyle},
+    model::{Attachment, Part, Row, Series, SeriesStyle},
     report::{
         chart::{
             Scale, Style,
@@ -56,6 +56,7 @@ impl<K: Eq + std::hash::Hash, V: Default> Bounded<K, V> {
 /// The series of one name on one dataset.
 #[derive(Default)]
 struct Recorded<'a> {
+    dataset: Option<&'a Part>,
     points: Option<&'a Series>,
     /// The replicates of each challenger, with the label of each one's protocol.
     lines: Bounded<String, Vec<(&'a str, &'a Series)>>,
@@ -65,6 +66,7 @@ struct Recorded<'a> {
 
 impl<'a> Recorded<'a> {
     fn add(&mut self, row: &'a Row, setting: &str, series: &'a Series) {
+        self.dataset = row.case.dataset.as_deref();
         if series.style == SeriesStyle::Points {
             self.points.get_or_insert(series);
             return;
@@ -118,7 +120,7 @@ impl<'a> Recorded<'a> {
         let scale = if self.converges() { Scale::Log } else { Scale::Linear };
         let mut lines = Vec::new();
         for ((challenger, _), replicates) in self.lines.entries.iter().zip(self.curves()) {
-            let style = subject.style(challenger);
+            let style = subject.line_style(challenger);
             let (line, band) = summarise(replicates, scale);
             marks.push(Mark::Band(band, style));
             lines.push(Mark::Line(thin(line, scale), style));
@@ -147,7 +149,11 @@ pub(super) fn draw(studio: &mut Studio, subject: &Subject) -> Vec<Figure> {
     }
     studio.left_out += names.others.len();
     let mut figures = Vec::new();
-    for (name, datasets) in &names.entries {
+    for (name, datasets) in &mut names.entries {
+        datasets.entries.sort_by_cached_key(|(_, recorded)| {
+            let pooled = recorded.dataset?.pooled_label();
+            subject.datasets.iter().position(|dataset| **dataset == *pooled)
+        });
         let file = [&subject.section.label[..], name, "series"];
         figures.extend(studio.figures(&file, &datasets.entries, |sheet| {
             let mut drawing = drawing(subject, name, sheet);
@@ -165,7 +171,7 @@ fn drawing(subject: &Subject, name: &str, sheet: &[(&str, Recorded)]) -> Drawing
     let mut legend = Vec::from_iter(most_dots.map(|_| ("data".to_owned(), Key::Dot(Style::DATA))));
     let mut listed = HashSet::new();
     for (challenger, _) in lines().filter(|line| !line.0.is_empty() && listed.insert(&line.0)) {
-        legend.push((challenger.clone(), Key::Line(subject.style(challenger))));
+        legend.push((challenger.clone(), Key::Line(subject.line_style(challenger))));
     }
     let converges = all().any(Recorded::converges);
     let y_title = if converges { format!("{name}: gap to the best") } else { name.to_owned() };

@@ -1,6 +1,7 @@
 //! The report on tables that are empty, degenerate, hostile or large.
 
 mod snapshots;
+mod speed;
 
 use std::{collections::BTreeMap, fs, path::Path, sync::Arc};
 
