@@ -19,3 +19,4 @@ mod results_cli;
 mod reuse;
 mod revisions;
 mod settings;
+mod stored;
