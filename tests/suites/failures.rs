@@ -30,7 +30,7 @@ fn ending(how: &str, bag: &Bag) -> Result<()> {
         "abort" => process::abort(),
         "overflow" => bag.record("depth", recurse(0)),
         // SAFETY: there is none; this is the fault under test.
-        "segfault" => unsafe { black_box(8 as *mut u64).write_volatile(1) },
+        "segfault" => unsafe { black_box(std::ptr::dangling_mut::<u64>()).write_volatile(1) },
         "exit" => process::exit(0),
         // SAFETY: `raise` has no preconditions.
         "kill" => drop(unsafe { libc::raise(libc::SIGKILL) }),

@@ -13,10 +13,11 @@ use super::{
 use crate::{
     Result,
     gate::{self, Gates, Setup},
+    model::RESULTS_FOLDER,
     model::{History, Provenance, Row, Snapshot, Status, TableName},
     report,
     results::wording::{count, list},
-    store::{RESULTS_FOLDER, RunPlan, Store},
+    store::{RunPlan, Store},
 };
 
 #[derive(clap::Args)]

@@ -11,7 +11,8 @@ use anyhow::ensure;
 use super::print;
 use crate::{
     Result,
-    gate::{BASELINES_FOLDER, Log, Rule, Source, Verdict, notebook},
+    gate::{Log, Rule, Source, Verdict, notebook},
+    model::BASELINES_FOLDER,
     os,
 };
 

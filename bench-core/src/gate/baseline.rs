@@ -21,7 +21,7 @@ const LINE_START: &str = r#"{"case":["#;
 /// One accepted row.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Accepted {
+pub(crate) struct Accepted {
     case: (String, String, String, u32),
     #[serde(default, skip_serializing_if = "String::is_empty")]
     setting: String,
@@ -52,7 +52,7 @@ impl Accepted {
         })
     }
 
-    fn key(&self) -> CaseKey<'_> {
+    pub fn key(&self) -> CaseKey<'_> {
         (&self.case.0, &self.case.1, &self.case.2, self.case.3)
     }
 

@@ -20,6 +20,7 @@ use std::{
 use clap::builder::{BoolishValueParser, TypedValueParser};
 
 pub(crate) use band::Rule;
+pub(crate) use baseline::Accepted;
 pub(crate) use history::{Log, Source, Verdict};
 pub(crate) use plot::histories;
 pub(crate) use timeline::Timelines;
@@ -27,16 +28,16 @@ pub(crate) use tolerance::excess;
 
 use crate::{
     Result,
-    model::{CaseId, Catalog, Outcome, Protocol, Provenance, Row, Snapshot, Status, TableName},
+    model::{
+        BASELINES_FOLDER, CaseId, Catalog, Outcome, Protocol, Provenance, Row, Snapshot, Status,
+        TableName,
+    },
     results::wording::count,
     store::{RunPlan, Store},
 };
 use baseline::{Baseline, Changes};
 use ruling::{Finding, Ruling, Trial};
 use watch::Watcher;
-
-/// The folder, beside a package's manifest, that holds the gates' files for each suite.
-pub(crate) const BASELINES_FOLDER: &str = "baselines";
 
 /// The note of gates that have passed over a timing.
 pub(crate) const TIMINGS_LEFT_ALONE: &str = "timings from an unoptimised build are neither gated \

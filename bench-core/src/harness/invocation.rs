@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Result,
     model::TableName,
-    plan::{Overrides, Settings},
+    plan::{Overrides, Settings, flags},
     provenance::Suite,
 };
 
@@ -146,14 +146,13 @@ impl Invocation {
 
     /// The flags that make another command run a case as this one does.
     pub fn case_flags(&self) -> Vec<String> {
-        flags(self.explicit.iter().filter(|(key, _)| SHAPE_A_CASE.contains(&key.as_str())))
+        flags(&self.explicit, |key| SHAPE_A_CASE.contains(&key))
     }
 
     /// This command's arguments, with the variables as flags, and without the settings in `except`.
     pub fn arguments(&self, except: &[&str]) -> Vec<String> {
         let mut arguments = self.libtest.selection_flags();
-        arguments
-            .extend(flags(self.explicit.iter().filter(|(key, _)| !except.contains(&key.as_str()))));
+        arguments.extend(flags(&self.explicit, |key| !except.contains(&key)));
         arguments
     }
 }
@@ -221,13 +220,6 @@ fn overlay(lower: &mut Layer, upper: &Layer) {
     }
 }
 
-fn flags<'a>(settings: impl IntoIterator<Item = (&'a String, &'a Vec<String>)>) -> Vec<String> {
-    let each = settings
-        .into_iter()
-        .flat_map(|(key, values)| values.iter().map(move |value| format!("--{key}={value}")));
-    each.collect()
-}
-
 /// Checks text from variables and files exactly as flags are checked.
 struct Parser(Command);
 
@@ -241,7 +233,7 @@ impl Parser {
     }
 
     fn parse(&mut self, layer: &Layer) -> Result<Settings> {
-        let matches = self.0.try_get_matches_from_mut(flags(layer)).map_err(|error| {
+        let matches = self.0.try_get_matches_from_mut(flags(layer, |_| true)).map_err(|error| {
             let text = error.render().to_string();
             anyhow!("{}", text.lines().next().unwrap_or_default().trim_start_matches("error: "))
         })?;

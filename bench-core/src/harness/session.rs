@@ -21,11 +21,11 @@ use super::{
 };
 use crate::{
     Result, exec,
-    model::{CaseId, Role},
+    model::{CaseId, RESULTS_FOLDER, Role},
     os::{self, DivertedOutput},
     plan::{Filter, Plan, Selection, Settings},
     provenance::{Suite, Target},
-    store::{RESULTS_FOLDER, RunPlan, Store},
+    store::{RunPlan, Store},
     suite,
 };
 

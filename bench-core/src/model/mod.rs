@@ -32,3 +32,9 @@ pub(crate) use provenance::{Build, Git, Machine, Provenance};
 pub(crate) use seed::stable_hash;
 pub(crate) use snapshot::{Row, Snapshot, TableName};
 pub(crate) use value::within_noise;
+
+/// The folder, beside a package's manifest, that holds a results folder for each suite.
+pub(crate) const RESULTS_FOLDER: &str = "bench-results";
+
+/// The folder, beside a package's manifest, that holds the gates' files for each suite.
+pub(crate) const BASELINES_FOLDER: &str = "baselines";

@@ -19,7 +19,7 @@ pub(crate) use overrides::{Overrides, ParamOverride};
 pub(crate) use reuse::{keep_stale, keep_unpassed};
 pub(crate) use roster::Roster;
 pub(crate) use select::{Case, Filter, Ignored, Selection};
-pub(crate) use settings::{Settings, Shard};
+pub(crate) use settings::{Settings, Shard, flags};
 pub(crate) use variants::{Variant, catch_panic};
 
 use crate::{

@@ -9,7 +9,10 @@ use std::{
 
 use anyhow::{Context, ensure};
 
-use crate::{Result, model::Git};
+use crate::{
+    Result,
+    model::{BASELINES_FOLDER, Git, RESULTS_FOLDER},
+};
 
 /// What git sets for a hook. It would turn a command in any other folder on the user's repository.
 pub(crate) const HOOK_VARIABLES: [&str; 5] =
@@ -99,8 +102,8 @@ impl Outputs {
 fn is_of_a_suite(dir: &Path) -> bool {
     let mut names = dir.iter().rev().map(OsStr::to_string_lossy);
     match (names.next(), names.next().as_deref()) {
-        (_, Some("bench-results")) => true,
-        (Some(suite), Some("baselines")) => (dir.ancestors().nth(2))
+        (_, Some(RESULTS_FOLDER)) => true,
+        (Some(suite), Some(BASELINES_FOLDER)) => (dir.ancestors().nth(2))
             .is_some_and(|root| super::Suite::declared_in(root).any(|(name, _)| name == suite)),
         _ => false,
     }

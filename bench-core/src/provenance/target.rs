@@ -8,7 +8,7 @@ use std::{
 
 use serde::Deserialize;
 
-use crate::os;
+use crate::{model::BASELINES_FOLDER, os};
 
 /// What `main!()` saw when the suite was compiled.
 #[doc(hidden)]
@@ -82,7 +82,7 @@ impl Suite {
 
     /// The folder of what the user commits for it: accepted values and watched history.
     pub fn baselines(&self) -> PathBuf {
-        self.root.join("baselines").join(&self.name)
+        self.root.join(BASELINES_FOLDER).join(&self.name)
     }
 
     /// The arguments that make cargo pick this suite, with its features.

@@ -9,13 +9,13 @@ use std::{
 use anyhow::Context;
 
 use super::{
-    announce, errand, paired, resolved,
+    announce, paired, resolved,
     side::{Side, build_differences},
 };
 use crate::{
     Result, gate,
     model::{CaseId, Catalog, Role, Snapshot},
-    plan::Plan,
+    plan::{self, Plan},
     provenance::git,
     results::{Comparison, Markup, Move, Results, Schema, wording::list},
     store::{self, Store},
@@ -67,7 +67,7 @@ impl Against {
 
     /// The flags that give the other side these settings, and this `--test-threads`.
     pub fn flags(settings: &BTreeMap<String, Vec<String>>, threads: Option<usize>) -> Vec<String> {
-        let mut flags = errand::flags(settings, &SHARED);
+        let mut flags = plan::flags(settings, |key| SHARED.contains(&key));
         flags.extend(threads.map(|threads| format!("--test-threads={threads}")));
         flags
     }

@@ -5,7 +5,7 @@
 //! stops when that input closes, so it cannot outlive the process that asked.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::HashSet,
     io::{self, BufRead, BufReader, Write},
     process, thread,
 };
@@ -18,12 +18,6 @@ use crate::{
 };
 
 pub(super) const FLAG: &str = "--errand";
-
-/// The flags for those of `settings` that have one of `keys`.
-pub(super) fn flags(settings: &BTreeMap<String, Vec<String>>, keys: &[&str]) -> Vec<String> {
-    let chosen = settings.iter().filter(|(key, _)| keys.contains(&key.as_str()));
-    chosen.flat_map(|(key, values)| values.iter().map(move |it| format!("--{key}={it}"))).collect()
-}
 
 /// A single run is the same case as the first of several, so both of its names are sent.
 pub(super) fn send(names: &[String], channel: impl Write) -> io::Result<()> {

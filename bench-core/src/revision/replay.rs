@@ -10,16 +10,16 @@ use std::{
 use anyhow::{Context, ensure};
 
 use super::{
-    announce, cargo, errand,
+    announce, cargo,
     side::{Side, build_differences, difference},
 };
 use crate::{
     Result,
-    model::{Provenance, Snapshot, inputs},
-    os,
+    model::{Provenance, RESULTS_FOLDER, Snapshot, inputs},
+    os, plan,
     provenance::{self, git},
     results::{Comparison, Results, Schema, wording::list},
-    store::{self, RESULTS_FOLDER, Store},
+    store::{self, Store},
 };
 
 /// The settings that say which cases there are and what their numbers mean, and that end a case
@@ -80,7 +80,9 @@ impl Replay {
         let names = recorded.rows.column("case")?.iter().map(ToString::to_string);
         let names = Vec::from_iter(names.collect::<BTreeSet<_>>());
         let strictly_kept = if is_strict { &STRICTLY_KEPT[..] } else { &[] };
-        let mut flags = errand::flags(&run.settings, &[&ALWAYS_KEPT, strictly_kept].concat());
+        let mut flags = plan::flags(&run.settings, |key| {
+            ALWAYS_KEPT.contains(&key) || strictly_kept.contains(&key)
+        });
         flags.extend_from_slice(&self.flags);
         let out = self.new_folder(run, &home)?;
         let again = side.run(&names, &flags, &out)?.map(|run| run.snapshot()).transpose()?;
@@ -186,7 +188,8 @@ fn differences(run: &Provenance, again: &Provenance) -> Vec<String> {
     found.extend(difference("the seed", &run.seed.to_string(), &again.seed.to_string()));
     if run.limits != again.limits {
         let limits = |run: &Provenance| {
-            errand::flags(&run.settings, &["timeout", "memory", "cores", "rows"]).join(" ")
+            plan::flags(&run.settings, |key| matches!(key, "timeout" | "memory" | "cores" | "rows"))
+                .join(" ")
         };
         found.extend(difference("the budget", &limits(run), &limits(again)));
     }

@@ -6,7 +6,6 @@ use std::{
 };
 
 use glob::Pattern;
-use serde::Deserialize;
 
 use super::{
     BUILD_FILES,
@@ -18,6 +17,7 @@ use super::{
 };
 use crate::{
     Result,
+    gate::Accepted,
     model::{CaseId, Role, Row, Snapshot, Status},
     plan::{Case, Plan},
     provenance::{
@@ -40,12 +40,6 @@ pub(crate) struct Since<'a> {
     /// The `bench.toml` files, and the folder of the suite's baselines.
     pub settings: &'a [PathBuf],
     pub baselines: &'a Path,
-}
-
-/// A line of a baseline, with the key of its case.
-#[derive(Deserialize)]
-struct Accepted {
-    case: (String, String, String, u32),
 }
 
 impl<'a> Since<'a> {
@@ -76,10 +70,7 @@ impl<'a> Since<'a> {
         .affected();
         let rows = self.telling_rows(&changes)?;
         let accepted = self.accepted_since(&changes);
-        let accepted: HashSet<_> = accepted
-            .iter()
-            .map(|Accepted { case }| (&*case.0, &*case.1, &*case.2, case.3))
-            .collect();
+        let accepted: HashSet<_> = accepted.iter().map(Accepted::key).collect();
         let reason = |case: &CaseId| {
             let parts = [case.challenger.as_ref(), case.dataset.as_ref(), Some(&case.protocol)];
             let parts = ROLES.into_iter().zip(parts).filter_map(|(role, it)| Some((role, it?)));

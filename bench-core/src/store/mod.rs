@@ -21,15 +21,12 @@ pub(crate) use nextest::NEXTEST_CONFIGURATION;
 pub(crate) use run::{Run, RunPlan, new_id as new_run_id, random};
 pub(crate) use table::FreshRun;
 
-use crate::Result;
 pub(crate) use crate::os::{replace_file, replace_with};
+use crate::{Result, model::RESULTS_FOLDER};
 
 /// The version of everything in a run's folder. A change that an older release would misread
 /// raises it, and comes with a way to read the older runs.
 const FORMAT: u32 = 1;
-
-/// The folder, beside a package's manifest, that holds a results folder for each suite.
-pub(crate) const RESULTS_FOLDER: &str = "bench-results";
 
 /// The results folder of one suite.
 #[derive(Clone, Debug)]
