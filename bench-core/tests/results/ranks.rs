@@ -143,3 +143,14 @@ fn a_dataset_that_every_challenger_skipped_is_left_out() {
     assert_eq!(board.standing("a").unwrap().mean_rank, 1.0);
     assert!(board.verdict().ends_with("1 dataset that every challenger skipped is left out."));
 }
+
+#[test]
+fn pairs_that_are_shared_among_threads_keep_their_places() {
+    let challengers = 30;
+    // A challenger does well on as many datasets as its number.
+    let losses = |c| (0..1000).map(|d| f64::from(d >= c)).collect();
+    let losses: Vec<_> = (0..challengers).map(losses).collect();
+    let pairs = rank_by(&losses, Schema::new()).pairs();
+    let expected = (0..challengers).flat_map(|a| (a + 1..challengers).map(move |b| (a, b, b - a)));
+    assert!(pairs.iter().map(|pair| (pair.a, pair.b, pair.losses)).eq(expected));
+}

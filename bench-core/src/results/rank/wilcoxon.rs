@@ -1,9 +1,14 @@
 //! Wilcoxon's signed-rank test for each pair of challengers, with Holm's correction.
 
+use std::{num::NonZero, panic::resume_unwind, thread};
+
 use statrs::function::erf::erfc;
 
 use super::Leaderboard;
 use crate::model::within_noise;
+
+/// The fewest differences that are worth a thread.
+const DIFFERENCES_PER_THREAD: usize = 200_000;
 
 /// Two challengers, head to head. A failure loses by more than any finite difference.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,13 +45,22 @@ impl Leaderboard {
         let count = k * k.saturating_sub(1) / 2;
         // Counting takes about n³/3 steps for n differences.
         let max_exact = ((2e9 / count as f64).cbrt() as usize).clamp(50, 200);
-        let mut pairs = Vec::with_capacity(count);
-        for a in 0..k {
-            for b in a + 1..k {
-                let leads = losses[a].iter().zip(&losses[b]).map(|(&a, &b)| self.lead(a, b));
-                pairs.push(signed_rank_test(a, b, leads, max_exact));
-            }
-        }
+        let test = |&(a, b): &(usize, usize)| {
+            let leads = losses[a].iter().zip(&losses[b]).map(|(&a, &b)| self.lead(a, b));
+            signed_rank_test(a, b, leads, max_exact)
+        };
+        let all: Vec<_> = (0..k).flat_map(|a| (a + 1..k).map(move |b| (a, b))).collect();
+        let mut pairs: Vec<_> = match count * self.ranked.len() / DIFFERENCES_PER_THREAD {
+            0 | 1 => all.iter().map(test).collect(),
+            most => thread::scope(|scope| {
+                let threads = thread::available_parallelism().map_or(1, NonZero::get).min(most);
+                let workers: Vec<_> = (all.chunks(count.div_ceil(threads)))
+                    .map(|share| scope.spawn(|| share.iter().map(test).collect::<Vec<_>>()))
+                    .collect();
+                let shares = workers.into_iter().map(|worker| worker.join());
+                shares.flat_map(|share| share.unwrap_or_else(|p| resume_unwind(p))).collect()
+            }),
+        };
         correct_by_holm(&mut pairs);
         pairs
     }

@@ -1,6 +1,6 @@
 //! The identity of each line of a table, from its labels.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{borrow::Cow, collections::HashMap, sync::Arc};
 
 use anyhow::{Context, bail, ensure};
 
@@ -17,7 +17,7 @@ pub(super) struct Line {
     pub case: CaseId,
     pub setting: Vec<Param>,
     /// Sorts cases into the order of a plan.
-    pub order: [usize; 4],
+    pub order: [u32; 4],
 }
 
 /// The lines of a table that still knows its suite.
@@ -25,7 +25,12 @@ pub(super) fn lines_of_suite(origin: &Origin) -> Vec<Line> {
     let line = |(index, &(at, sheet)): (usize, &(usize, usize))| {
         let row = &origin.snapshot.rows[at];
         let setting = row.outcome.sheets().nth(sheet).map(|sheet| sheet.setting.clone());
-        Line { index, case: row.case.clone(), setting: setting.unwrap_or_default(), order: [at; 4] }
+        Line {
+            index,
+            case: row.case.clone(),
+            setting: setting.unwrap_or_default(),
+            order: [at as u32; 4],
+        }
     };
     origin.lines.iter().enumerate().map(line).collect()
 }
@@ -34,9 +39,13 @@ pub(super) fn lines_of_suite(origin: &Origin) -> Vec<Line> {
 pub(super) fn lines_of(table: &Results, roles: &Roles) -> Result<Vec<Line>> {
     // The AutoML Benchmark's files have a job twice if it was tried twice.
     let checks_replicates = roles.averaged.is_empty() && !super::amlb::is_amlb(table);
-    let mut reader =
-        Reader { table, roles, checks_replicates, parts: Default::default(), seen: HashMap::new() };
-    (0..table.len()).map(|index| reader.line(index)).collect()
+    let seen = HashMap::with_capacity(if roles.case.is_none() { table.len() } else { 0 });
+    let mut reader = Reader { table, roles, checks_replicates, parts: Default::default(), seen };
+    let mut lines = Vec::with_capacity(table.len());
+    for index in 0..table.len() {
+        lines.push(reader.line(index)?);
+    }
+    Ok(lines)
 }
 
 /// The parts of one role, by label.
@@ -49,7 +58,10 @@ struct Parts {
 impl Parts {
     /// The number of the part that is one of the replicates of `pooled`, or else the only one.
     fn id(&mut self, pooled: &str, replicate: &str) -> usize {
-        let id = self.labels.id(&[pooled, replicate].join("\0"));
+        let id = match replicate {
+            "" => self.labels.id(pooled),
+            _ => self.labels.id(&[pooled, replicate].join("\0")),
+        };
         if id == self.parts.len() {
             let params = (!replicate.is_empty()).then(|| unnamed_param(replicate, true));
             self.parts.push(Part::new(pooled.into(), params.into_iter().collect()).into());
@@ -71,25 +83,31 @@ struct Reader<'a> {
     parts: [Parts; 3],
     checks_replicates: bool,
     /// For each case, its first line and the number of its lines so far.
-    seen: HashMap<[usize; 3], (usize, usize)>,
+    seen: HashMap<[u32; 3], (u32, u32)>,
 }
 
 impl Reader<'_> {
     fn line(&mut self, index: usize) -> Result<Line> {
         let Self { table, roles, .. } = *self;
         let label = |at: usize| {
-            let mut label = table.columns[at][index].to_string();
+            let value = &table.columns[at][index];
+            let mut label = value.as_str().map_or_else(|| value.to_string().into(), Cow::Borrowed);
             // A suite's labels are exact. Typed ones may differ in spaces that nobody sees.
             if roles.case.is_none() && label.contains(char::is_whitespace) {
-                label = label.split_whitespace().collect::<Vec<_>>().join(" ");
+                label = label.split_whitespace().collect::<Vec<_>>().join(" ").into();
             }
             let (name, may_lack) =
                 (&table.names[at], roles.case.is_some() && !roles.protocol.contains(&at));
             ensure!(may_lack || !label.is_empty(), "row {} has no {name}: fill it in", index + 1);
             Ok(label)
         };
-        let protocol = roles.protocol.iter().map(|&at| label(at)).collect::<Result<Vec<_>>>()?;
-        let mut labels = [protocol.join(" "), label(roles.challenger)?, label(roles.dataset)?];
+        let protocol = match roles.protocol[..] {
+            [only] => label(only)?,
+            ref all => {
+                all.iter().map(|&at| label(at)).collect::<Result<Vec<_>>>()?.join(" ").into()
+            }
+        };
+        let mut labels = [protocol, label(roles.challenger)?, label(roles.dataset)?];
         let mut replicates: [String; 3] = Default::default();
         let (mut setting, mut repeat, mut repeated) = (String::new(), 0, false);
 
@@ -101,7 +119,7 @@ impl Reader<'_> {
             let unrepeated = case.strip_suffix(&format!("::repeat={repeat}"));
             repeated = unrepeated.is_some();
             if let Some(own) = challenger_in(unrepeated.unwrap_or(case), &labels) {
-                setting = labels[1].split_off(own.len());
+                setting = labels[1].to_mut().split_off(own.len());
             }
             for &at in &roles.averaged {
                 self.pool(at, index, &mut labels, &mut replicates)?;
@@ -115,10 +133,11 @@ impl Reader<'_> {
 
         let mut ids = [0, 1, 2].map(|role| self.parts[role].id(&labels[role], &replicates[role]));
         if setting.is_empty() && roles.case.is_none() {
-            let (first, earlier) = self.seen.entry(ids).or_insert((index, 0));
+            let (first, earlier) =
+                self.seen.entry(ids.map(|id| id as u32)).or_insert((index as u32, 0));
             let (first, earlier) = (*first, std::mem::replace(earlier, *earlier + 1));
             if earlier > 0 && self.checks_replicates {
-                self.check_replicates(first, index)?;
+                self.check_replicates(first as usize, index)?;
             }
             if earlier > 0 && (roles.replicates.is_empty() || !roles.averaged.is_empty()) {
                 ids[2] =
@@ -133,7 +152,7 @@ impl Reader<'_> {
             index,
             case: CaseId { protocol, challenger, dataset, repeat, repeated },
             setting: Vec::from_iter((!setting.is_empty()).then(|| unnamed_param(&setting, false))),
-            order: [ids[0], ids[1], ids[2], repeat as usize],
+            order: [ids[0] as u32, ids[1] as u32, ids[2] as u32, repeat],
         })
     }
 
@@ -142,7 +161,7 @@ impl Reader<'_> {
         &self,
         at: usize,
         row: usize,
-        labels: &mut [String],
+        labels: &mut [Cow<str>],
         replicates: &mut [String],
     ) -> Result<()> {
         let (name, value) = (&*self.table.names[at], &self.table.columns[at][row]);
@@ -159,7 +178,7 @@ impl Reader<'_> {
             let start = format!("{label}-").find(&format!("{suffix}-"));
             let start =
                 start.with_context(|| format!("{label:?} does not show {name} as {suffix:?}"))?;
-            label.replace_range(start..start + suffix.len(), "");
+            label.to_mut().replace_range(start..start + suffix.len(), "");
             replicates[role] += &suffix;
         }
         Ok(())
@@ -193,11 +212,11 @@ fn as_written(value: &Value) -> String {
 /// The challenger in a test name. Whatever the `challenger` column adds to it is a setting.
 fn challenger_in<'a>(
     case: &'a str,
-    [protocol, challenger, dataset]: &[String; 3],
+    [protocol, challenger, dataset]: &[Cow<str>; 3],
 ) -> Option<&'a str> {
-    let mut middle = case.strip_prefix(protocol)?;
+    let mut middle = case.strip_prefix(&**protocol)?;
     if !dataset.is_empty() {
-        middle = middle.strip_suffix(dataset)?.strip_suffix("::")?;
+        middle = middle.strip_suffix(&**dataset)?.strip_suffix("::")?;
     }
     Some(middle.strip_prefix("::").unwrap_or(middle)).filter(|own| challenger.starts_with(own))
 }

@@ -43,7 +43,7 @@ impl Results {
                 (cases::lines_of(table, &roles)?, Some(roles))
             }
         };
-        lines.sort_by_key(|line| line.order);
+        lines.sort_by_cached_key(|line| line.order);
         let importer = Importer::new(table, roles.as_ref(), &metrics, every_column);
         let (mut rows, mut again) = (Vec::with_capacity(lines.len()), 0);
         for case in lines.chunk_by(|a, b| a.order == b.order) {
@@ -145,7 +145,9 @@ impl<'a> Importer<'a> {
                 let value = Some(&table.columns[at][line.index]).filter(|v| !v.is_missing())?;
                 Some(Cell { name: table.names[at].clone(), value: value.clone(), kind })
             };
-            let cells = self.cells.iter().filter_map(cell).collect();
+            // Collecting would make room for at least four cells in each row.
+            let mut cells = Vec::with_capacity(self.cells.len());
+            cells.extend(self.cells.iter().filter_map(cell));
             let sheet = Sheet { setting: line.setting.clone(), cells, ..Sheet::default() };
             // A setting would share the base's cells, so a line beside settings is one of them.
             match lines {
