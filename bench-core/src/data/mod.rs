@@ -37,7 +37,7 @@ mod parquet;
 mod source;
 mod split;
 mod table;
-mod threads;
+pub(crate) mod threads;
 
 pub use arrays::{Arrays, npy};
 #[cfg(feature = "download")]

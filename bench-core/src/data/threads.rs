@@ -1,4 +1,4 @@
-//! Shares the work on a large file among a few threads.
+//! Shares the work on a large input among a few threads.
 
 use std::{num::NonZero, panic::resume_unwind, thread};
 
@@ -7,7 +7,7 @@ const MIN_BYTES_PER_THREAD: usize = 1 << 20;
 const MAX_THREADS: usize = 4;
 
 /// How many threads this many bytes are worth.
-pub(super) fn count_for(bytes: usize) -> usize {
+pub(crate) fn count_for(bytes: usize) -> usize {
     match bytes / MIN_BYTES_PER_THREAD {
         0 | 1 => 1,
         most => thread::available_parallelism().map_or(1, NonZero::get).min(most).min(MAX_THREADS),
@@ -15,7 +15,7 @@ pub(super) fn count_for(bytes: usize) -> usize {
 }
 
 /// Works on the first piece here, and on each other one in a thread of its own.
-pub(super) fn map<P: Send, T: Send>(
+pub(crate) fn map<P: Send, T: Send>(
     mut pieces: impl Iterator<Item = P>,
     work: impl Fn(P) -> T + Sync,
 ) -> Vec<T> {

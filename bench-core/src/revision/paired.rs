@@ -7,7 +7,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use crate::{
     Result,
     model::{Direction, Row, Snapshot, Status, Value, within_noise},
-    results::Results,
+    results::{Results, holm},
 };
 
 const SIGNIFICANCE: f64 = 0.05;
@@ -45,9 +45,8 @@ pub(super) fn test(old: &Snapshot, new: &Snapshot, is_optimized: bool) -> Result
 
     let names = ["row", "metric", "repeats", "old mean", "new mean", "p", "verdict"];
     let mut columns = names.map(|name| (name, Vec::new()));
-    let mut p: f64 = 0.0;
-    for (rank, (raw_p, (row, metric), sample)) in tested.iter().enumerate() {
-        p = p.max(raw_p * (tested.len() - rank) as f64).min(1.0);
+    let corrected = holm(&Vec::from_iter(tested.iter().map(|(p, ..)| *p)));
+    for (p, (_, (row, metric), sample)) in corrected.into_iter().zip(&tested) {
         let [old, new] = [0, 1].map(|side| sample.mean(|pair| pair[side]));
         let verdict = match (new > old) == (sample.direction == Direction::Maximize) {
             _ if p >= SIGNIFICANCE => "not significant",

@@ -14,6 +14,7 @@ pub use friedman::Friedman;
 pub(super) use suite::leaderboards_of_lines;
 pub(crate) use suite::{leaderboards, scoreboards};
 pub use wilcoxon::Pair;
+pub(crate) use wilcoxon::holm;
 
 use crate::model::{Direction, Metric, within_noise};
 use tally::Matrix;

@@ -1,14 +1,9 @@
 //! Wilcoxon's signed-rank test for each pair of challengers, with Holm's correction.
 
-use std::{num::NonZero, panic::resume_unwind, thread};
-
 use statrs::function::erf::erfc;
 
 use super::Leaderboard;
-use crate::model::within_noise;
-
-/// The fewest differences that are worth a thread.
-const DIFFERENCES_PER_THREAD: usize = 200_000;
+use crate::{data::threads, model::within_noise};
 
 /// Two challengers, head to head. A failure loses by more than any finite difference.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,18 +45,12 @@ impl Leaderboard {
             signed_rank_test(a, b, leads, max_exact)
         };
         let all: Vec<_> = (0..k).flat_map(|a| (a + 1..k).map(move |b| (a, b))).collect();
-        let mut pairs: Vec<_> = match count * self.ranked.len() / DIFFERENCES_PER_THREAD {
-            0 | 1 => all.iter().map(test).collect(),
-            most => thread::scope(|scope| {
-                let threads = thread::available_parallelism().map_or(1, NonZero::get).min(most);
-                let workers: Vec<_> = (all.chunks(count.div_ceil(threads)))
-                    .map(|share| scope.spawn(|| share.iter().map(test).collect::<Vec<_>>()))
-                    .collect();
-                let shares = workers.into_iter().map(|worker| worker.join());
-                shares.flat_map(|share| share.unwrap_or_else(|p| resume_unwind(p))).collect()
-            }),
-        };
-        correct_by_holm(&mut pairs);
+        let threads = threads::count_for(count * self.ranked.len() * size_of::<f64>());
+        let shares = all.chunks(count.div_ceil(threads).max(1));
+        let mut pairs =
+            threads::map(shares, |share| Vec::from_iter(share.iter().map(test))).concat();
+        let corrected = holm(&Vec::from_iter(pairs.iter().map(|pair| pair.p)));
+        pairs.iter_mut().zip(corrected).for_each(|(pair, p)| pair.holm_p = p);
         pairs
     }
 }
@@ -121,12 +110,15 @@ fn chance_of_at_most(ranks: &[usize], bound: usize) -> f64 {
     ways.iter().sum::<f64>() * 0.5f64.powi(ranks.len() as i32)
 }
 
-fn correct_by_holm(pairs: &mut [Pair]) {
-    let mut ascending: Vec<_> = pairs.iter_mut().collect();
-    ascending.sort_by(|x, y| x.p.total_cmp(&y.p));
-    let (count, mut highest) = (ascending.len(), 0.0f64);
-    for (index, pair) in ascending.into_iter().enumerate() {
-        highest = highest.max(pair.p * (count - index) as f64).min(1.0);
-        pair.holm_p = highest;
+/// Holm's correction of p-values, in their order.
+pub(crate) fn holm(p_values: &[f64]) -> Vec<f64> {
+    let mut corrected = p_values.to_vec();
+    let mut ascending: Vec<_> = corrected.iter_mut().collect();
+    ascending.sort_by(|x, y| x.total_cmp(y));
+    let mut highest = 0.0f64;
+    for (index, p) in ascending.into_iter().enumerate() {
+        highest = highest.max(*p * (p_values.len() - index) as f64).min(1.0);
+        *p = highest;
     }
+    corrected
 }
