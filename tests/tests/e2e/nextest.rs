@@ -142,7 +142,7 @@ fn cases_that_are_killed_without_warning_have_rows_also_while_they_wait() {
     package.run("stuck", &[]).assert_failure().assert_says("1 timed out");
     let row = package.0.row("stuck");
     assert_eq!(row["status"], "crashed");
-    assert!(row["message"].contains("time limit"), "{row:?}");
+    assert!(row["message"].contains("a test runner killed it"), "{row:?}");
 
     // One of these waits for the other until both are killed.
     let package = Package::new(&with_time_limit("0s"));
