@@ -17,18 +17,19 @@ use crate::Result;
 /// Slurm's own default.
 const MAX_ARRAY_SIZE: usize = 1001;
 
-/// Reasons to wait that no other job's end removes.
-const HOPELESS: [&str; 10] = [
+/// Reasons to wait for ever, in every partition.
+const HELD: [&str; 3] =
+    ["DependencyNeverSatisfied", "JobHoldMaxRequeue", "launch failed requeued held"];
+
+/// Reasons to wait in one partition that no other job's end removes.
+const HOPELESS: [&str; 7] = [
     "AccountNotAllowed",
     "BadConstraints",
-    "DependencyNeverSatisfied",
     "InvalidAccount",
     "InvalidQOS",
-    "JobHoldMaxRequeue",
     "PartitionConfig",
     "PartitionTimeLimit",
     "QOSNotAllowed",
-    "launch failed requeued held",
 ];
 
 /// Reasons to wait that need no mention.
@@ -65,7 +66,9 @@ impl Entry {
         let is_too_large = reason.contains("Max")
             && ["PerJob", "PerNode"].iter().any(|scope| reason.contains(scope));
         match self.state.as_str() {
-            "PENDING" if self.has_choice && reason != "DependencyNeverSatisfied" => Stage::Waiting,
+            "PENDING" if HELD.contains(&reason) => Stage::Stuck,
+            "RESV_DEL_HOLD" => Stage::Stuck,
+            "PENDING" if self.has_choice => Stage::Waiting,
             "PENDING" if is_too_large || reason.starts_with("QOSMin") => Stage::Stuck,
             "PENDING" if HOPELESS.contains(&reason) => Stage::Stuck,
             "PENDING" | "REQUEUED" | "REQUEUE_HOLD" => Stage::Waiting,

@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -85,17 +85,10 @@ impl Submission {
         Ok(Self { manifest: run.json(MANIFEST)?, run })
     }
 
-    /// The newest one that has not ended or, if all have, the newest. `must_be_plain` refuses to
-    /// choose among several that have not.
-    pub fn latest(store: &Store, must_be_plain: bool) -> Result<Self> {
+    /// The newest one that has not ended or, if all have, the newest.
+    pub fn latest(store: &Store) -> Result<Self> {
         let mut runs = store.runs()?;
         runs.retain(|run| run.dir().join(MANIFEST).exists());
-        let open: Vec<_> = runs.iter().filter(|run| !run.is_closed()).map(name).collect();
-        ensure!(
-            open.len() < 2 || !must_be_plain,
-            "several jobs of the suite are open: {}; cancel one with `scancel --name=NAME`",
-            open.join(", ")
-        );
         Self::open(runs.into_iter().min_by_key(Run::is_closed).with_context(|| {
             let dir = store.dir().display();
             format!("{dir} has no Slurm job; submit one with --slurm, or repeat its --out")

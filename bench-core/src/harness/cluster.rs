@@ -51,7 +51,11 @@ pub(super) fn rejoin(suite: Suite, given: Invocation) -> Result<ExitCode> {
     ensure!(!(attach && cancel), "give --attach or --cancel, not both");
     let store = store_of(&suite, &given.settings);
     store.check_owner(&suite.name)?;
-    let submission = Submission::latest(&store, cancel)?;
+    let submission = Submission::latest(&store)?;
+    if attach && submission.run.is_closed() {
+        let (job, dir) = (submission.name(), store.dir().display());
+        say(format_args!("note: no job in {dir} is open; this is the last one, {job}"));
+    }
     let mut invocation = Invocation::restore(&submission.run, env::args_os().skip(1))?;
     invocation.settings.junit = given.settings.junit;
     let session = Session::of_job(suite, invocation, Post::Follower(submission))?;

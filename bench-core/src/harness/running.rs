@@ -55,6 +55,11 @@ impl Session {
         if !is_debugged && !is_remote {
             Launcher::check(settings)?;
         }
+        anyhow::ensure!(
+            !settings.in_process || settings.wrap.as_ref().is_none_or(String::is_empty),
+            "--in-process starts no worker, so the cases would run outside --wrap; drop one of \
+             them (`--wrap=` undoes bench.toml)"
+        );
         if settings.profile {
             os::check_profiler()?;
         }

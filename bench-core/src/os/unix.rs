@@ -177,13 +177,22 @@ pub fn total_memory() -> Option<u64> {
 
 /// The kernel's name and release.
 pub fn system_name() -> Option<String> {
+    uname().map(|[name, release, _]| format!("{name} {release}"))
+}
+
+#[cfg(feature = "download")]
+pub fn host_name() -> Option<String> {
+    uname().map(|[.., host]| host)
+}
+
+fn uname() -> Option<[String; 3]> {
     let mut names = MaybeUninit::<libc::utsname>::zeroed();
     // SAFETY: the pointer is to a `utsname`, for which all zeros are valid too.
     let names = unsafe { (libc::uname(names.as_mut_ptr()) == 0).then(|| names.assume_init()) }?;
-    // SAFETY: `uname` ends each field with a zero.
-    let [name, release] =
-        [&names.sysname, &names.release].map(|field| unsafe { CStr::from_ptr(field.as_ptr()) });
-    Some(format!("{} {}", name.to_string_lossy(), release.to_string_lossy()))
+    Some([&names.sysname, &names.release, &names.nodename].map(|field| {
+        // SAFETY: `uname` ends each field with a zero.
+        unsafe { CStr::from_ptr(field.as_ptr()) }.to_string_lossy().into_owned()
+    }))
 }
 
 /// Quotes one word of a command for the user's shell.

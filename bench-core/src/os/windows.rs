@@ -257,3 +257,8 @@ pub fn quote(word: &str) -> String {
         format!("'{}'", word.chars().flat_map(doubled).collect::<String>())
     }
 }
+
+#[cfg(feature = "download")]
+pub fn host_name() -> Option<String> {
+    std::env::var("COMPUTERNAME").ok()
+}

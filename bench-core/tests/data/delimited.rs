@@ -217,3 +217,22 @@ fn threads_agree_on_rows_that_span_lines() {
     assert_fails(table.numbers("b"), &["line 200002"]);
     assert_fails(parse(format!("a,b\n{rows}1\n")), &["line 200002"]);
 }
+
+#[test]
+fn a_first_row_that_could_be_either_is_neither_lost_nor_taken_for_data() {
+    for text in [
+        "a,NA\nb,1\nc,2\n",
+        "country,2019,2020,2021\nFrance,5,6,7\n",
+        "dataset,10,100,1000\niris,0.5,0.7,0.9\n",
+    ] {
+        let error = parse(text).unwrap_err();
+        assert!(format!("{error:#}").contains("could be column names or data"), "{text:?}");
+    }
+    let spaced = parse("1,5 2,5\n3,25 4,75\n").unwrap();
+    assert_eq!(spaced.numbers(0).unwrap(), array![1.5, 3.25]);
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "# x,y\n1,2\n3,4\n").unwrap();
+    let commented = Table::reader().header(true).read(&file).unwrap();
+    assert_eq!(commented.numbers("x").unwrap(), array![1.0, 3.0]);
+}

@@ -137,6 +137,7 @@ fn under_nextest_a_case_that_never_started_keeps_its_earlier_row() {
 fn a_worker_that_cannot_start_ends_the_run_with_the_cause() {
     let sandbox = sandbox!("limits");
     let wrapper = "--wrap=sh -c 'echo no such image >&2; exit 125'";
+    sandbox.run(&["held", wrapper, "--in-process"]).assert_failure().assert_says("outside --wrap");
     sandbox
         .run(&["held", wrapper])
         .assert_failure()

@@ -62,7 +62,10 @@ impl Layout {
         if first.malformed {
             return Ok(layout);
         }
-        if options.header.map_or_else(|| first.is_header(below), Ok)? {
+        let in_comment = records[..titles].last().and_then(|it| it.names_in_comment(layout.width));
+        if options.header == Some(true) && first.is_numbers() && in_comment.is_some() {
+            layout.names = in_comment;
+        } else if options.header.map_or_else(|| first.is_header(below), Ok)? {
             let mut names = first.names();
             // R leaves out the name of the column of row names, and quotes the rest.
             let has_row_names = |row: &Record| row.cells[0].quoted && row.used() == names.len() + 1;
@@ -70,8 +73,8 @@ impl Layout {
                 names.insert(0, String::new());
             }
             layout = Self { width: names.len(), names: Some(names), body: first.end, ..layout };
-        } else if options.header.is_none() && titles > 0 {
-            layout.names = records[titles - 1].names_in_comment(layout.width);
+        } else if options.header.is_none() {
+            layout.names = in_comment;
         }
         source::check_shape(1, layout.width)?;
         Ok(layout)
@@ -133,7 +136,10 @@ impl<'a> Sample<'a> {
             .min_by_key(|sample| (sample.width == 1, sample.misfits));
         let spaces = Self::take(text, Separator::Spaces, start);
         let has_numbers = spaces.width > 1 && spaces.records.iter().any(Record::has_number);
+        let is_numbers = |sample: &Self| sample.records.iter().all(Record::is_numbers);
         match best {
+            // The commas of `1,5 2,5` are decimal marks.
+            Some(best) if has_numbers && is_numbers(&spaces) && !is_numbers(&best) => spaces,
             Some(best) if best.width > 1 || !has_numbers => best,
             _ if has_numbers => spaces,
             _ => lines,

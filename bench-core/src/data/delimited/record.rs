@@ -91,10 +91,16 @@ impl Record<'_> {
                 && column(below, index).any(|cell| as_number(cell).is_some())
                 && !column(below, index).any(is_word)
         };
-        if numbers == 0 {
-            return Ok(self.cells.iter().any(is_word));
-        }
         let names = self.cells.iter().enumerate().filter(heads_numbers).count();
+        // As in `tcp,?`, where a number is missing.
+        let has_gap = self.cells.iter().enumerate().any(|(index, cell)| {
+            let is_marker = !cell.raw.is_empty() && !is_word(cell);
+            is_marker && column(below, index).any(|cell| as_number(cell).is_some())
+        });
+        let has_words = self.cells.iter().any(is_word);
+        if numbers == 0 && (names > 0 || !has_gap || !has_words) {
+            return Ok(has_words);
+        }
         let counts_up = self.counts_up(below);
         if names > numbers || counts_up && self.cells[0].raw.is_empty() && self.cells[1].raw == "0"
         {
@@ -102,7 +108,7 @@ impl Record<'_> {
         }
         // One word among numbers may just as well be a typing error in the first row.
         ensure!(
-            names == 0 && !counts_up,
+            numbers > 0 && names == 0 && !counts_up,
             "its first row ({}) could be column names or data; say which with \
              `Table::reader().header(true)` or `.header(false)`",
             source::listing(&self.names()),
@@ -118,17 +124,21 @@ impl Record<'_> {
             .collect::<Option<_>>()
             .unwrap_or_default();
         let is_run = numbered.windows(2).all(|pair| pair[1].1.checked_sub(pair[0].1) == Some(1));
-        if numbered.is_empty() || below.is_empty() || !is_run {
+        if numbered.is_empty() || below.is_empty() {
             return false;
         }
         let from_zero = numbered[0].1 == 0 && !self.cells.iter().any(is_word);
+        let are_years = (1800..2200).contains(&numbered[0].1);
         let is_fraction = |cell: &Cell| cell.raw.is_empty() || cell.raw.contains(['.', ',']);
         let heads_fractions =
             numbered.iter().all(|&(index, _)| column(below, index).all(is_fraction));
         match numbered.len() {
+            // Sizes, as in `dataset,10,100,1000`.
+            3.. if !is_run => heads_fractions && numbered.is_sorted_by(|a, b| a.1 < b.1),
+            _ if !is_run => false,
             1 => from_zero && heads_fractions && self.filled() == 1,
-            2 => heads_fractions,
-            _ => heads_fractions || from_zero,
+            2 => heads_fractions || are_years,
+            _ => heads_fractions || from_zero || are_years,
         }
     }
 }

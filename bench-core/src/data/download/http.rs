@@ -29,6 +29,8 @@ pub(super) fn get(url: &str, path: &Path, name: &str) -> Result<()> {
         let (status, size) = (response.status(), response.body().content_length());
         let body = response.body_mut().as_reader();
         if status != 200 {
+            // A refusal often repeats the token that it refuses.
+            ensure!(super::without_secrets(url) == url, "the server answered {status}");
             let mut start = Vec::new();
             _ = body.take(400).read_to_end(&mut start);
             let words: Vec<_> =

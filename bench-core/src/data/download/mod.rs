@@ -17,7 +17,7 @@ use bytesize::GIB;
 
 pub(super) use checksum::Checksum;
 
-use crate::Result;
+use crate::{Result, model::stable_hash, os};
 
 /// The most that one download, or one unpacked archive, puts on the disk.
 const MAX_DISK_BYTES: u64 = 256 * GIB;
@@ -155,10 +155,13 @@ fn create_once(
     if is_ready() {
         return Ok(());
     }
-    let partial = beside(path, ".partial");
+    // The lock may not reach other hosts that share the folder.
+    let host = stable_hash([os::host_name().unwrap_or_default().as_bytes()]);
+    let partial = beside(path, &format!(".{host:x}.partial"));
     let discard = || _ = fs::remove_file(&partial).or_else(|_| fs::remove_dir_all(&partial));
     discard();
-    create(&partial).and_then(|()| Ok(fs::rename(&partial, path)?)).inspect_err(|_| discard())
+    let created = create(&partial).and_then(|()| Ok(fs::rename(&partial, path)?));
+    created.inspect_err(|_| discard()).or_else(|error| if is_ready() { Ok(()) } else { Err(error) })
 }
 
 fn beside(path: &Path, suffix: &str) -> PathBuf {
@@ -169,10 +172,14 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
 
 /// The URL without its password and query, because messages end up in published tables.
 fn without_secrets(url: &str) -> String {
-    let url = url.split(['?', '#']).next().unwrap_or(url);
-    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
-    let authority = rest.split('/').next().unwrap_or(rest);
-    format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + 3));
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
+    // What follows a colon is a port, or else a password that holds one of those three signs.
+    let is_cut = authority.rsplit_once(':').is_some_and(|(_, end)| {
+        !authority.contains('@') && !end.ends_with(']') && end.parse::<u16>().is_err()
+    });
+    let rest = &rest[if is_cut { rest } else { authority }.rfind('@').map_or(0, |at| at + 1)..];
+    format!("{scheme}{}", rest.split(['?', '#']).next().unwrap_or(rest))
 }
 
 /// The end of the URL's path, made safe for any file system.
@@ -184,5 +191,18 @@ pub(super) fn file_name(url: &str) -> String {
     match name[name.len().saturating_sub(100)..].trim_matches('.') {
         "" => "download".into(),
         name => name.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_url_is_shown_without_its_secrets() {
+        for secret in ["", "user:word@", "user:a/b@", "user:a?b#c@", "token@"] {
+            let url = format!("https://{secret}host.example:8443/f.csv?key=1");
+            assert_eq!(super::without_secrets(&url), "https://host.example:8443/f.csv");
+        }
+        let plain = "https://host.example/data@2/f.csv";
+        assert_eq!(super::without_secrets(plain), plain);
     }
 }
