@@ -4,10 +4,10 @@ use std::{collections::HashMap, time::Duration};
 
 use bytesize::ByteSize;
 
-use super::{Executed, Job, Observer, Venue, meter::millis, wire::Ending};
+use super::{Executed, Job, Observer, Venue, wire::Ending};
 use crate::{
     Error, Result,
-    model::{Outcome, Row, Sheet, Status},
+    model::{Outcome, Row, Sheet, Status, millis},
     os,
     plan::Case,
     store::Journal,

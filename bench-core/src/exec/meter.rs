@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::{
-    model::Usage,
+    model::{Usage, millis},
     os::{self, PeakMemory},
 };
 
@@ -51,8 +51,4 @@ impl Meter {
         };
         (elapsed, (self.is_required || elapsed >= MEANINGFUL).then(usage).flatten())
     }
-}
-
-pub(super) fn millis(time: Duration) -> f64 {
-    time.as_nanos() as f64 / 1e6
 }

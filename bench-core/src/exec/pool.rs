@@ -15,14 +15,13 @@ use super::{
     ledger::Ledger,
     load_limits::LoadLimits,
     log::{self, log_path},
-    meter::millis,
     schedule::Schedule,
     seat::{Phase, Seat},
     wire::{Ending, Event},
 };
 use crate::{
     Result,
-    model::{Outcome, Status},
+    model::{Outcome, Status, millis},
     os::{self, Interruption},
 };
 

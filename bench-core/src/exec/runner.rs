@@ -6,13 +6,13 @@ use anyhow::Context;
 
 use super::{
     log::{Capture, log_path},
-    meter::{Meter, millis},
+    meter::Meter,
     profile::{challenger_starts_here, protocol_starts_here},
     wire::{Ending, Event, Request, Setup},
 };
 use crate::{
     Error, Result, Skip,
-    model::{CaseId, Input, Limits, Role, Status, inputs},
+    model::{CaseId, Input, Limits, Role, Status, inputs, millis},
     os,
     plan::{self, Roster, Variant},
     suite::{Arguments, Bag, Entry, Evaluation, Item, Origin, Subjects, View, program},

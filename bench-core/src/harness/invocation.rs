@@ -107,8 +107,7 @@ impl Invocation {
         // Commands are printed from these, and the shell that they are pasted in has the variables.
         explicit.retain(|key, _| flags.contains_key(key) || !PRIVATE_KEYS.contains(&key.as_str()));
 
-        let mut settings = parser.parse(&effective)?;
-        settings.constraint.take_if(|name| ["", "none"].contains(&name.as_str()));
+        let settings = parser.parse(&effective)?;
         Ok(Self {
             libtest,
             settings,
@@ -237,7 +236,9 @@ impl Parser {
             let text = error.render().to_string();
             anyhow!("{}", text.lines().next().unwrap_or_default().trim_start_matches("error: "))
         })?;
-        Ok(Settings::from_arg_matches(&matches)?)
+        let mut settings = Settings::from_arg_matches(&matches)?;
+        settings.constraint.take_if(|name| ["", "none"].contains(&name.as_str()));
+        Ok(settings)
     }
 
     fn check(&mut self, Section { place, settings }: &Section) -> Result<()> {

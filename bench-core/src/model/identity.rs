@@ -24,6 +24,11 @@ pub(crate) struct Param {
 }
 
 impl Param {
+    /// What several add to a name, one after the other.
+    pub fn suffixes(params: &[Self]) -> String {
+        params.iter().map(|param| param.suffix.as_str()).collect()
+    }
+
     /// A parameter that is named `-key=text`.
     pub fn new(key: &str, value: Value, text: &str) -> Self {
         let suffix = ["-", &escape_controls(key), "=", &escape_controls(text)].concat();

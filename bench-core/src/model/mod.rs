@@ -26,7 +26,9 @@ pub(crate) use catalog::{CaseKey, Catalog, CatalogIndex, Grid, Positions};
 pub(crate) use history::{History, HistoryPoint};
 pub(crate) use identity::{CaseId, Param, Part, escape_controls, file_stem};
 pub(crate) use inputs::Input;
-pub(crate) use outcome::{Attachment, Cell, CellKind, Outcome, Series, SeriesStyle, Sheet, Usage};
+pub(crate) use outcome::{
+    Attachment, Cell, CellKind, Outcome, Series, SeriesStyle, Sheet, Usage, millis,
+};
 pub(crate) use protocol::{Metric, Protocol};
 pub(crate) use provenance::{Build, Git, Machine, Provenance};
 pub(crate) use seed::stable_hash;

@@ -1,10 +1,15 @@
 //! What running one case produced.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Input, Param, Value};
+
+/// A time in the unit of the `_ms` columns.
+pub(crate) fn millis(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}
 
 /// How a case ran.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -174,7 +179,7 @@ impl Sheet {
 
     /// What the setting adds to the challenger's label, such as `-ef=40`.
     pub fn setting_suffix(&self) -> String {
-        self.setting.iter().map(|param| param.suffix.as_str()).collect()
+        Param::suffixes(&self.setting)
     }
 
     /// ` under the setting ef=40`, for a message; nothing where there is no setting.

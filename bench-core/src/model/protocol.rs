@@ -17,6 +17,9 @@ pub enum Role {
 }
 
 impl Role {
+    /// In the order of a test name.
+    pub(crate) const ALL: [Self; 3] = [Self::Protocol, Self::Challenger, Self::Dataset];
+
     pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Protocol => "protocol",

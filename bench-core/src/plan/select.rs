@@ -15,8 +15,6 @@ use crate::{
     suite::Origin,
 };
 
-const ROLES: [Role; 3] = [Role::Protocol, Role::Challenger, Role::Dataset];
-
 /// What to do with the cases of items that have `ignore`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Ignored {
@@ -103,7 +101,7 @@ impl Plan {
         let mut selection = Selection::default();
         for (start, grid) in self.catalog.grids() {
             let labels = grid.labels();
-            let axes = ROLES.map(|role| {
+            let axes = Role::ALL.map(|role| {
                 let candidate = |(index, label): (usize, &&str)| {
                     // An exact name holds each of its labels, so one case costs the sum of the axes.
                     let is_narrowed =
@@ -124,7 +122,7 @@ impl Plan {
     }
 
     fn check_selectors(&self, settings: &Settings) -> Result<()> {
-        for role in ROLES {
+        for role in Role::ALL {
             let names = self.items.iter().filter(|item| item.role() == role).map(|item| item.name);
             for name in selector(settings, role) {
                 ensure!(

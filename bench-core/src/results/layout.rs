@@ -18,7 +18,6 @@ pub(crate) enum Field<'a> {
 }
 
 const MISSING: Field = Field::Value(&Value::Missing);
-const ROLES: [Role; 3] = [Role::Protocol, Role::Challenger, Role::Dataset];
 
 /// The built-in columns, in the order of the table and of [`Layout::for_each_line`]'s array.
 const BUILT_IN: [&str; 18] = columns::BUILT_IN;
@@ -112,7 +111,7 @@ impl<'a> Layout<'a> {
         let (mut names, mut built_in) = (Vec::<Arc<str>>::new(), Vec::new());
         for (index, name) in BUILT_IN.into_iter().enumerate() {
             if index == BEFORE_PARAMETERS {
-                for (role, columns) in ROLES.iter().zip(&mut parameters) {
+                for (role, columns) in Role::ALL.iter().zip(&mut parameters) {
                     for key in columns.keys.list() {
                         columns.places.push(names.len());
                         names.push(format!("{role}.{key}").into());

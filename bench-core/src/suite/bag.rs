@@ -15,11 +15,11 @@ use tempfile::TempDir;
 
 use super::{
     Measurement, Rate, parameter,
-    recording::{Recording, Sink, millis},
+    recording::{Recording, Sink},
 };
 use crate::{
     Result, Skip,
-    model::{Attachment, CaseId, Cell, CellKind, Series, SeriesStyle, Value, file_stem},
+    model::{Attachment, CaseId, Cell, CellKind, Series, SeriesStyle, Value, file_stem, millis},
 };
 
 /// What [`Bag::record`] takes: a number, a boolean, text or an `Option` of one; or a [`Duration`]
@@ -43,7 +43,7 @@ impl<T: Into<Value>> Recordable for T {
 
 impl Recordable for Duration {
     fn into_value(self) -> (Value, bool) {
-        (millis(self), true)
+        (millis(self).into(), true)
     }
 }
 

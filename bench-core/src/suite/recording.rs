@@ -6,7 +6,7 @@ use std::{collections::HashMap, panic::Location, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Attachment, Cell, CellKind, Outcome, Param, Sheet, Value, columns};
+use crate::model::{Attachment, Cell, CellKind, Outcome, Param, Sheet, Value, columns, millis};
 
 /// A step that repeats sends its total at most this often, to keep out of the work that it times.
 const STEP_UPDATE_INTERVAL: Duration = Duration::from_millis(100);
@@ -63,7 +63,7 @@ struct Step {
 impl Step {
     fn cell(&mut self) -> Cell {
         self.sent = self.total;
-        Cell { name: self.column.clone(), value: millis(self.total), kind: CellKind::Step }
+        Cell { name: self.column.clone(), value: millis(self.total).into(), kind: CellKind::Step }
     }
 }
 
@@ -124,7 +124,7 @@ impl Recording {
     pub fn value(&self, sheet: usize, name: &str) -> Option<Value> {
         let page = &self.pages[sheet];
         let step = page.steps.iter().find(|step| *step.column == *name);
-        step.map(|step| millis(step.total)).or_else(|| page.values.get(name).cloned())
+        step.map(|step| millis(step.total).into()).or_else(|| page.values.get(name).cloned())
     }
 
     #[track_caller]
@@ -165,7 +165,7 @@ impl Recording {
     }
 
     pub fn setting_suffix(&self, sheet: usize) -> String {
-        self.pages[sheet].setting.iter().map(|param| param.suffix.as_str()).collect()
+        Param::suffixes(&self.pages[sheet].setting)
     }
 
     /// The sheet whose setting is that of `parent` with `param` added, or put in its key's place.
@@ -194,8 +194,4 @@ impl Recording {
             }
         }
     }
-}
-
-pub(super) fn millis(duration: Duration) -> Value {
-    Value::Float(duration.as_nanos() as f64 / 1e6)
 }

@@ -68,8 +68,7 @@ impl Invocation {
         let matches = Libtest::augment_args(command).try_get_matches_from(arguments)?;
         let mut libtest = Libtest::from_arg_matches(&matches)?;
         libtest.anchor_paths()?;
-        let mut settings = Parser::new().parse(&effective)?;
-        settings.constraint.take_if(|name| ["", "none"].contains(&name.as_str()));
+        let settings = Parser::new().parse(&effective)?;
         Ok(Self { libtest, settings, declared_overrides, effective, explicit, constraint_rows })
     }
 
