@@ -77,12 +77,13 @@ impl Changes {
     }
 
     /// Whether Rust code in `folders` has the name of this file at the end of a string, as
-    /// `include_str!` and `#[path]` would. If git cannot tell, it may.
+    /// `include_str!` and `#[path]` would, and not for `files(...)`. If git cannot tell, it may.
     pub fn is_named_in(&self, path: &Path, folders: &[PathBuf]) -> bool {
         let name = format!("{}\"", path.file_name().unwrap_or_default().to_string_lossy());
         let inside = folders.iter().filter_map(|folder| folder.strip_prefix(&self.top).ok());
         let mut grep = git::command(&self.top);
-        grep.args(["grep", "--quiet", "--untracked", "--fixed-strings", "-e", &name, "--"]);
+        grep.args(["grep", "--quiet", "--untracked", "--fixed-strings", "-e", &name]);
+        grep.args(["--and", "--not", "-e", "files(\"", "--"]);
         grep.args(inside.map(|folder| folder.join("*.rs")));
         !grep.output().is_ok_and(|output| output.status.code() == Some(1))
     }

@@ -65,8 +65,12 @@ impl<'a> Reach<'a, '_> {
 
             if shapes_the_build(path) || since.settings.iter().any(|it| resolved(it) == *path) {
                 add(Subject::Everything, "which applies to every case");
-            } else if !owners.is_empty() || (is_parameter && !is_rust(path)) {
+            } else if !owners.is_empty() {
                 continue;
+            } else if is_parameter && !is_rust(path) {
+                if self.changes.is_named_in(path, self.packages) {
+                    add(Subject::Unknown, "which the code also names, and these cases may read");
+                }
             } else if is_data && !is_rust(path) {
                 add(Subject::Unknown, "and no stored row says whether these cases read it");
             } else if !self.is_out_of_reach(path) {

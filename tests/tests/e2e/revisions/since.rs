@@ -145,3 +145,22 @@ fn stored_rows_tell_who_reads_a_file_that_is_no_parameter() {
     let ran = since().assert_success().assert_says("6: private/value has changed");
     assert!(ran.tests().len() == 6 && ran.tests().iter().all(|name| name.contains("private")));
 }
+
+#[test]
+fn a_fresh_checkout_selects_a_dataset_that_names_the_file_of_another() {
+    let doubled = r#"
+        #[dataset]
+        fn doubled() -> Result<f64> {
+            Ok(2.0 * std::fs::read_to_string("data/a.txt")?.parse::<f64>()?)
+        }"#;
+    let project = super::project("since-named", doubled);
+    project.write("data/b.txt", "3");
+    age(&project.root().with_file_name("sibling"));
+    project.commit("base");
+    let selected = || finish(&mut super::cargo_test(&project, &["--since=base", "--list"])).stdout;
+
+    project.write("data/b.txt", "4");
+    assert!(selected().contains("number-b") && !selected().contains("doubled"));
+    project.write("data/a.txt", "4");
+    assert!(selected().contains("doubled"));
+}
