@@ -22,6 +22,7 @@ use super::{
 use crate::{
     Result, exec,
     model::Catalog,
+    os,
     plan::{Case, Settings},
     store::{self, Run, Store},
 };
@@ -72,7 +73,7 @@ impl Submission {
         let script = format!(
             "#!/bin/sh\nexec \"$1/{BINARY}\" {TASK_FLAG} \"$1\" >>\"$1/task-$SLURM_ARRAY_TASK_ID.log\" 2>&1\n"
         );
-        store::replace_file(&submission.dir().join(SCRIPT), script.as_bytes())?;
+        os::replace_file(&submission.dir().join(SCRIPT), script.as_bytes())?;
         for (task, cases) in (1..).zip(tasks) {
             let cases = cases.iter().map(|it| (it.position, it.time_limit, it.group)).collect();
             submission.run.write_json(&Self::assignment(task), &Assignment { cases })?;
@@ -151,7 +152,7 @@ impl Submission {
 
     /// Also stops the tasks that Slurm has lost sight of.
     pub fn cancel(&self) -> Result<()> {
-        store::replace_file(&self.dir().join(CANCELLED), b"")?;
+        os::replace_file(&self.dir().join(CANCELLED), b"")?;
         slurm::cancel(&self.name())
     }
 
@@ -233,6 +234,6 @@ impl Task {
 
     /// Leaves what went wrong outside any case for whoever follows the job.
     pub fn leave_faults(&self, faults: &str) -> Result<()> {
-        store::replace_file(&self.submission.task_file(self.number, "faults"), faults.as_bytes())
+        os::replace_file(&self.submission.task_file(self.number, "faults"), faults.as_bytes())
     }
 }

@@ -1,6 +1,8 @@
 //! Shares the work on a large input among a few threads.
 
-use std::{num::NonZero, panic::resume_unwind, thread};
+use std::{panic::resume_unwind, thread};
+
+use crate::os;
 
 const MIN_BYTES_PER_THREAD: usize = 1 << 20;
 /// Few, because other cases are being timed meanwhile.
@@ -10,7 +12,7 @@ const MAX_THREADS: usize = 4;
 pub(crate) fn count_for(bytes: usize) -> usize {
     match bytes / MIN_BYTES_PER_THREAD {
         0 | 1 => 1,
-        most => thread::available_parallelism().map_or(1, NonZero::get).min(most).min(MAX_THREADS),
+        most => os::cores().min(most).min(MAX_THREADS),
     }
 }
 

@@ -23,7 +23,7 @@ use super::{
     WORKER_FLAG, log,
     wire::{self, Event, Setup},
 };
-use crate::{Result, os, plan::Settings};
+use crate::{Result, os, plan::Settings, suite::program::scratch};
 
 /// While a worker has many short cases, its events are read this often. Waking a reader for each
 /// would cost more than the case.
@@ -73,7 +73,7 @@ impl Launcher {
     }
 
     fn capacity(settings: &Settings, threads: Option<usize>) -> Result<(usize, Vec<Vec<usize>>)> {
-        let available = thread::available_parallelism().map_or(1, usize::from);
+        let available = os::cores();
         let mut workers = threads.unwrap_or(available);
         let mut cpu_sets = Vec::new();
         if let Some(cores) = settings.cores {
@@ -120,9 +120,13 @@ impl Launcher {
         })?;
         let events = child.stdout.take().context("a worker has a channel")?;
         let is_busy = Arc::new(AtomicBool::new(false));
-        let scratch_log = setup.scratch_log.clone();
-        let mut process =
-            Process { commands: child.stdin.take(), child, is_busy: is_busy.clone(), scratch_log };
+        let mut process = Process {
+            worker: setup.worker,
+            commands: child.stdin.take(),
+            child,
+            is_busy: is_busy.clone(),
+            scratch_log: setup.scratch_log.clone(),
+        };
         process.send(&setup);
         thread::Builder::new().spawn(move || forward(events, &is_busy, deliver))?;
         Ok(process)
@@ -167,6 +171,7 @@ fn forward(
 
 /// A running worker. Dropping it kills it, with all that it started.
 pub(super) struct Process {
+    worker: u64,
     child: Child,
     commands: Option<ChildStdin>,
     is_busy: Arc<AtomicBool>,
@@ -214,5 +219,6 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.reap().ok();
         fs::remove_file(&self.scratch_log).ok();
+        scratch::clear_after(self.worker);
     }
 }

@@ -25,7 +25,7 @@ use crate::{
     model::{Outcome, Provenance, Row},
     os::Interruption,
     plan::{Case, Settings},
-    store::Run,
+    store::{self, Run},
 };
 
 /// Sees the cases start and end. An index is a place in [`Job::cases`].
@@ -116,6 +116,7 @@ impl Job<'_> {
 
     fn setup(&self) -> wire::Setup {
         wire::Setup {
+            worker: store::random(),
             root: self.root.to_owned(),
             run_dir: self.run.dir().to_owned(),
             scratch_log: log::scratch_path(self.run.dir()),

@@ -22,6 +22,8 @@ pub const GREETING: &[u8] = b"\0bench-core worker\n";
 /// The first message to a worker.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Setup {
+    /// A random number that names the worker.
+    pub worker: u64,
     pub root: PathBuf,
     pub run_dir: PathBuf,
     /// Where output goes until its case has ended.

@@ -119,6 +119,7 @@ fn try_serve() -> Result<()> {
     env::set_current_dir(&setup.root)
         .with_context(|| format!("cannot enter {}", setup.root.display()))?;
     suite::set_package_root(&setup.root);
+    suite::program::scratch::belong_to(setup.worker);
 
     if setup.profile_budget.is_some() {
         profile::prepare()?;

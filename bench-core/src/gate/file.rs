@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Result, store};
+use crate::{Result, os, store};
 
 /// A change that an older release would misread raises it, and comes with a way to read older files.
 const FORMAT: u32 = 1;
@@ -89,7 +89,7 @@ pub(super) fn write<T: Serialize>(path: &Path, entries: &[T]) -> Result<String> 
         serde_json::to_writer(&mut text, entry)?;
     }
     text.push(b'\n');
-    store::replace_file(path, &text)?;
+    os::replace_file(path, &text)?;
     Ok(String::from_utf8(text)?)
 }
 

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Result,
     model::TableName,
-    plan::{Overrides, Settings, flags},
+    plan::{Overrides, Settings, Topic, flags},
     provenance::Suite,
 };
 
@@ -30,31 +30,6 @@ const PRIVATE_KEYS: [&str; 2] = ["wrap", "slurm-option"];
 
 /// Settings whose values are paths.
 const PATHS: [&str; 3] = ["out", "junit", "history"];
-
-/// Settings that a command must repeat to run a case again as it ran.
-const SHAPE_A_CASE: [&str; 21] = [
-    "challenger",
-    "dataset",
-    "protocol",
-    "tag",
-    "skip-tag",
-    "param",
-    "constraint",
-    "seed",
-    "repeats",
-    "timeout",
-    "load-timeout",
-    "memory",
-    "cores",
-    "rows",
-    "fresh-process",
-    "wrap",
-    "out",
-    "history",
-    "watch-sigmas",
-    "watch-plain",
-    "watch-window",
-];
 
 pub(super) struct Invocation {
     pub libtest: Libtest,
@@ -145,7 +120,7 @@ impl Invocation {
 
     /// The flags that make another command run a case as this one does.
     pub fn case_flags(&self) -> Vec<String> {
-        flags(&self.explicit, |key| SHAPE_A_CASE.contains(&key))
+        flags(&self.explicit, |key| Topic::of(key).is_some())
     }
 
     /// This command's arguments, with the variables as flags, and without the settings in `except`.

@@ -46,6 +46,11 @@ pub(crate) const SAMPLES_PER_SECOND: u32 = 250;
 /// Call stacks, from the outermost function in, each with its weight.
 pub(crate) type Stacks = BTreeMap<Vec<String>, u64>;
 
+/// How many CPUs this process may use.
+pub(crate) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// A standard stream of this process.
 #[derive(Clone, Copy)]
 pub(crate) enum Stream {

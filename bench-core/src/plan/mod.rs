@@ -1,5 +1,6 @@
 //! Registered items and options in, cases out.
 
+mod keys;
 mod matching;
 mod overrides;
 mod reuse;
@@ -15,11 +16,12 @@ use std::{
 
 use anyhow::{bail, ensure};
 
+pub(crate) use keys::{Topic, flags};
 pub(crate) use overrides::{Overrides, ParamOverride};
 pub(crate) use reuse::{keep_stale, keep_unpassed};
 pub(crate) use roster::Roster;
 pub(crate) use select::{Case, Filter, Ignored, Selection};
-pub(crate) use settings::{Settings, Shard, flags};
+pub(crate) use settings::{Settings, Shard};
 pub(crate) use variants::{Variant, catch_panic};
 
 use crate::{

@@ -1,6 +1,6 @@
 //! Every setting. Its flag, its `BENCH_` variable and its `bench.toml` key all derive from here.
 
-use std::{collections::BTreeMap, fmt, path::PathBuf, str::FromStr, time::Duration};
+use std::{fmt, path::PathBuf, str::FromStr, time::Duration};
 
 use bytesize::ByteSize;
 use clap::{Args, builder::RangedU64ValueParser, value_parser};
@@ -199,13 +199,4 @@ fn size(text: &str) -> Result<u64, &'static str> {
     let bytes =
         text.parse::<ByteSize>().ok().map(|size| size.as_u64()).filter(|&n| has_unit && n > 0);
     bytes.ok_or("give a size with its unit, such as 500MB or 4GiB")
-}
-
-/// The flags for those settings, held as text by their keys, whose key `is_wanted`.
-pub(crate) fn flags(
-    settings: &BTreeMap<String, Vec<String>>,
-    is_wanted: impl Fn(&str) -> bool,
-) -> Vec<String> {
-    let wanted = settings.iter().filter(|(key, _)| is_wanted(key));
-    wanted.flat_map(|(key, values)| values.iter().map(move |it| format!("--{key}={it}"))).collect()
 }

@@ -3,7 +3,7 @@
 pub(crate) mod git;
 mod target;
 
-use std::{env, fs, path::Path, thread};
+use std::{env, fs, path::Path};
 
 use anyhow::Context;
 use serde::Deserialize;
@@ -56,7 +56,7 @@ pub(crate) fn machine() -> Machine {
     let system = os::system_name().unwrap_or_else(|| env::consts::OS.to_owned());
     Machine {
         cpu: os::cpu_name(),
-        cores: thread::available_parallelism().map_or(1, usize::from),
+        cores: os::cores(),
         memory_bytes: os::total_memory(),
         os: format!("{system} {}", env::consts::ARCH),
     }

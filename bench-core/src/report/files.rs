@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::figures::Figure;
-use crate::{Result, store};
+use crate::{Result, os, store};
 
 /// Makes `figures` the only figures of ours in `folder`.
 pub(super) fn replace_figures(folder: &Path, figures: &[&Figure]) -> Result<()> {
@@ -18,7 +18,7 @@ pub(super) fn replace_figures(folder: &Path, figures: &[&Figure]) -> Result<()> 
         let path = folder.join(&figure.file_name);
         // Most figures survive a run unchanged, and reading is far cheaper than replacing.
         if !fs::read(&path).is_ok_and(|stored| stored == figure.svg.as_bytes()) {
-            store::replace_file(&path, figure.svg.as_bytes())?;
+            os::replace_file(&path, figure.svg.as_bytes())?;
         }
     }
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {

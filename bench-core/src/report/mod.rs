@@ -21,7 +21,7 @@ use anyhow::{Context, Result, anyhow};
 
 use crate::{
     model::{History, HistoryPoint, Snapshot, escape_controls},
-    results, store,
+    os, results, store,
 };
 use figures::Gallery;
 use overview::Overview;
@@ -63,7 +63,7 @@ pub(crate) fn publish(
             write(&overview, &paths, histories)?;
             Ok(terminal::summary(&overview))
         });
-        let written = store::replace_with(&table, |out| results::write_csv(snapshot, out));
+        let written = os::replace_with(&table, |out| results::write_csv(snapshot, out));
         let summary = reporter.map_err(Into::into).and_then(|reporter| {
             reporter.join().unwrap_or_else(|_| Err(anyhow!("drawing it panicked")))
         });
@@ -92,6 +92,6 @@ pub(crate) fn summary(snapshot: &Snapshot) -> String {
 
 fn write(overview: &Overview, paths: &Paths, histories: &[History]) -> Result<()> {
     let gallery = Gallery::draw(overview, histories);
-    store::replace_with(paths.page, |out| page::write(overview, &gallery, paths, out))?;
+    os::replace_with(paths.page, |out| page::write(overview, &gallery, paths, out))?;
     files::replace_figures(paths.figures, &gallery.figures().collect::<Vec<_>>())
 }

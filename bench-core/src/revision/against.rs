@@ -15,26 +15,11 @@ use super::{
 use crate::{
     Result, gate,
     model::{CaseId, Catalog, Role, Snapshot},
-    plan::{self, Plan},
+    plan::{self, Plan, Topic},
     provenance::git,
     results::{Comparison, Markup, Move, Results, Schema, wording::list},
     store::{self, Store},
 };
-
-/// The settings that both sides share, whatever the other commit's `bench.toml` says.
-const SHARED: [&str; 11] = [
-    "param",
-    "seed",
-    "repeats",
-    "timeout",
-    "load-timeout",
-    "memory",
-    "cores",
-    "rows",
-    "fresh-process",
-    "in-process",
-    "wrap",
-];
 
 /// How many paired tests are shown.
 const MOST_TESTS: usize = 100;
@@ -65,9 +50,13 @@ impl Against {
         Ok(Self { revision: revision.to_owned(), commit, root: resolved(root) })
     }
 
-    /// The flags that give the other side these settings, and this `--test-threads`.
+    /// The flags that give the other side these settings and this `--test-threads`, whatever its
+    /// `bench.toml` says.
     pub fn flags(settings: &BTreeMap<String, Vec<String>>, threads: Option<usize>) -> Vec<String> {
-        let mut flags = plan::flags(settings, |key| SHARED.contains(&key));
+        let mut flags = plan::flags(settings, |key| match Topic::of(key) {
+            Some(Topic::Meaning | Topic::Resources | Topic::Wrapper) => true,
+            _ => key == "in-process",
+        });
         flags.extend(threads.map(|threads| format!("--test-threads={threads}")));
         flags
     }

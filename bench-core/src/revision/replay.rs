@@ -16,18 +16,12 @@ use super::{
 use crate::{
     Result,
     model::{Provenance, RESULTS_FOLDER, Snapshot, inputs},
-    os, plan,
+    os,
+    plan::{self, Topic},
     provenance::{self, git},
     results::{Comparison, Results, Schema, wording::list},
     store::{self, Store},
 };
-
-/// The settings that say which cases there are and what their numbers mean, and that end a case
-/// which would never end.
-const ALWAYS_KEPT: [&str; 7] =
-    ["param", "repeats", "seed", "rows", "fresh-process", "timeout", "load-timeout"];
-/// The limits that another machine may not be able to give.
-const STRICTLY_KEPT: [&str; 2] = ["memory", "cores"];
 
 /// How much of a run is repeated.
 #[derive(Clone, Copy, PartialEq)]
@@ -79,9 +73,9 @@ impl Replay {
 
         let names = recorded.rows.column("case")?.iter().map(ToString::to_string);
         let names = Vec::from_iter(names.collect::<BTreeSet<_>>());
-        let strictly_kept = if is_strict { &STRICTLY_KEPT[..] } else { &[] };
-        let mut flags = plan::flags(&run.settings, |key| {
-            ALWAYS_KEPT.contains(&key) || strictly_kept.contains(&key)
+        let mut flags = plan::flags(&run.settings, |key| match Topic::of(key) {
+            Some(Topic::Resources) => is_strict,
+            topic => topic == Some(Topic::Meaning),
         });
         flags.extend_from_slice(&self.flags);
         let out = self.new_folder(run, &home)?;

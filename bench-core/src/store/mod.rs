@@ -21,8 +21,7 @@ pub(crate) use nextest::NEXTEST_CONFIGURATION;
 pub(crate) use run::{Run, RunPlan, new_id as new_run_id, random};
 pub(crate) use table::FreshRun;
 
-pub(crate) use crate::os::{replace_file, replace_with};
-use crate::{Result, model::RESULTS_FOLDER};
+use crate::{Result, model::RESULTS_FOLDER, os::replace_file};
 
 /// The version of everything in a run's folder. A change that an older release would misread
 /// raises it, and comes with a way to read the older runs.

@@ -7,10 +7,11 @@ use std::{
 
 use anyhow::Context;
 
-use super::{Run, Store, create_dir, open_lock, replace_file};
+use super::{Run, Store, create_dir, open_lock};
 use crate::{
     Result,
     model::{CaseId, Outcome, file_stem},
+    os::replace_file,
 };
 
 /// The `.config/nextest.toml` that holds `synthesis` back until the run has all its rows.

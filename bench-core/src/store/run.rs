@@ -12,10 +12,11 @@ use std::{
 use anyhow::Context;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{FORMAT, Journal, NewerFormat, entries, journal, replace_file};
+use super::{FORMAT, Journal, NewerFormat, entries, journal};
 use crate::{
     Result,
     model::{Catalog, Outcome, Positions, Provenance, Row, Snapshot, Status},
+    os::replace_file,
 };
 
 pub(super) const LOGS: &str = "logs";

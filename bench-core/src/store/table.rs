@@ -10,10 +10,11 @@ use std::{
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
-use super::{NewerFormat, Run, RunPlan, Store, replace_file};
+use super::{NewerFormat, Run, RunPlan, Store};
 use crate::{
     Result,
     model::{CaseId, Catalog, CatalogIndex, Provenance, Row, Snapshot, Status, TableName},
+    os::replace_file,
 };
 
 /// The run that this process has just made, which it need not read back.

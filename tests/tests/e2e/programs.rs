@@ -105,9 +105,13 @@ fn a_missing_program_skips_but_a_missing_script_fails() {
 }
 
 #[test]
-fn a_program_is_killed_at_the_time_limit() {
+fn a_program_is_killed_at_the_time_limit_and_leaves_no_files() {
     let sandbox = with_shell("echo $$ > pid; echo thinking >&2; sleep 600");
-    assert_eq!(run(&sandbox, "work::shell", &["--timeout", "2s"])["status"], "timeout");
+    let temporary = sandbox.root().join("tmp");
+    fs::create_dir(&temporary).unwrap();
+    finish(sandbox.command(&["--exact", "work::shell", "--timeout=2s"]).env("TMPDIR", &temporary));
+    assert_eq!(sandbox.row("work::shell")["status"], "timeout");
+    assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
     assert!(log(&sandbox).contains("thinking"));
     let pid = sandbox.read("pid").trim().parse().unwrap();
     wait_until("the program has ended", || !is_alive(pid));

@@ -164,11 +164,7 @@ fn write(dir: &Path, case: &Case, samples: Samples) -> Result<Samples> {
     );
     let (stem, title) = (case.id.file_stem(), case.id.name());
     let graph = dir.join(format!("{stem}.svg"));
-    store::replace_with(&graph, |out| {
-        os::write_flamegraph(&samples.stacks, &title, "samples", out)
-    })?;
-    store::replace_with(&dir.join(format!("{stem}.pb")), |out| {
-        os::write_pprof(&samples.stacks, out)
-    })?;
+    os::replace_with(&graph, |out| os::write_flamegraph(&samples.stacks, &title, "samples", out))?;
+    os::replace_with(&dir.join(format!("{stem}.pb")), |out| os::write_pprof(&samples.stacks, out))?;
     Ok(samples)
 }

@@ -13,7 +13,6 @@ use crate::{
     model::{CaseId, escape_controls, file_stem},
     os::{self, SAMPLES_PER_SECOND, Stacks},
     results::wording::count,
-    store,
 };
 
 const CHALLENGERS_SHOWN: usize = 8;
@@ -60,7 +59,7 @@ impl Summary {
 
     pub fn write_combined(&self, dir: &Path) -> Result<()> {
         let write = |stem: &str, title: &str, stacks: &Stacks| {
-            store::replace_with(&dir.join(format!("{stem}.svg")), |out| {
+            os::replace_with(&dir.join(format!("{stem}.svg")), |out| {
                 os::write_flamegraph(stacks, title, "ns", out)
             })
         };

@@ -25,6 +25,7 @@ mod overhead;
 mod process;
 mod python;
 mod reply;
+pub(crate) mod scratch;
 
 use std::{
     ffi::OsString,

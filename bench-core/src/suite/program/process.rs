@@ -10,7 +10,9 @@ use anyhow::{Context, anyhow, bail};
 use serde::Deserialize;
 use tempfile::TempDir;
 
-use super::{Call, Kind, Program, channel::Channel, overhead::STARTUP, python, reply::Output};
+use super::{
+    Call, Kind, Program, channel::Channel, overhead::STARTUP, python, reply::Output, scratch,
+};
 use crate::{Error, Limits, Result, Seed, Skip, suite::files::package_root, track_input};
 
 /// A program that [`Program::start`] has started. It keeps its state from call to call.
@@ -42,7 +44,7 @@ pub(super) struct Answer {
 
 impl Process {
     pub(super) fn start(program: &Program, seed: Seed, limits: Limits) -> Result<Self> {
-        let scratch = TempDir::with_prefix("bench-program-")?;
+        let scratch = scratch::create().context("cannot make a temporary folder")?;
         let mut command = program.command(seed, limits, scratch.path())?;
         STARTUP.of(|| {
             let channel = Channel::open(&mut command)
