@@ -59,3 +59,17 @@ fn fragile(bag: &Bag) {
     }
     bag.record("value", 1);
 }
+
+/// Passes once, and fails when it is run again.
+#[protocol]
+fn once() -> Result<()> {
+    Ok(std::fs::File::create_new("done").map(drop)?)
+}
+
+/// Fails if another of its cases runs at the same time.
+#[protocol(id = 0..2, exclusive)]
+fn alone(id: u64) -> Result<()> {
+    std::fs::File::create_new("busy")?;
+    spin(200_000 + id);
+    Ok(std::fs::remove_file("busy")?)
+}

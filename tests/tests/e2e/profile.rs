@@ -85,3 +85,12 @@ fn a_case_that_times_out_is_profiled_up_to_its_limit() {
     let svg = fs::read_to_string(&profiles(&sandbox, "endless", ".svg")[0]).unwrap();
     assert!(share(&svg, "profiled::three_quarters") > 90.0);
 }
+
+#[test]
+fn repetitions_run_as_the_case_did_or_give_no_graph() {
+    let sandbox = sandbox!("profiled");
+    let args = ["--profile", "--profile-budget=300ms", "--test-threads=2", "once", "alone"];
+    let ran = sandbox.run(&args).assert_success();
+    ran.assert_says("no profile for once: it passed, but failed when it was run again");
+    assert_eq!(profiles(&sandbox, "alone", ".svg").len(), 2);
+}

@@ -54,6 +54,8 @@ struct Rounds {
     count: u64,
     time: Duration,
     steps: Vec<(String, Duration)>,
+    /// The error of the first one that failed.
+    failure: Option<String>,
 }
 
 impl Rounds {
@@ -72,26 +74,28 @@ pub(crate) fn run(job: &Job, launcher: &Launcher, rows: &[(usize, Row)]) -> Resu
     let has_run = |(_, row): &(&Case, &Row)| {
         matches!(row.outcome.status, Status::Passed | Status::Failed | Status::Timeout)
     };
-    let cases: Vec<_> =
-        job.cases.iter().zip(rows.iter().map(|(_, row)| row)).filter(has_run).collect();
-    let (next, summary) = (AtomicUsize::new(0), Mutex::new(summary::Summary::default()));
-    let loads = LoadLimits::of(job);
-    let work = |seat: usize| {
+    let cases = job.cases.iter().zip(rows.iter().map(|(_, row)| row)).filter(has_run);
+    let (summary, loads) = (Mutex::new(summary::Summary::default()), LoadLimits::of(job));
+    let work = |seat: usize, cases: &[(&Case, &Row)], next: &AtomicUsize| {
         let mut worker = None;
         while let Some(&(case, row)) = cases.get(next.fetch_add(1, Ordering::Relaxed)) {
             if os::interruption().is_some() {
                 break;
             }
             let samples = profile(job, launcher, seat, &mut worker, case, row, loads.get(case));
-            let samples = samples.and_then(|samples| write(&dir, case, samples));
+            let samples = samples.and_then(|samples| write(&dir, case, row, samples));
             summary.lock().unwrap_or_else(PoisonError::into_inner).add(&case.id, samples);
         }
     };
-    thread::scope(|scope| {
-        for seat in 0..launcher.workers().min(cases.len()) {
-            scope.spawn(move || work(seat));
-        }
-    });
+    let (exclusive, shared): (Vec<_>, _) = cases.partition(|(case, _)| case.protocol.exclusive);
+    for (cases, seats) in [(&shared, launcher.workers()), (&exclusive, 1)] {
+        let next = &AtomicUsize::new(0);
+        thread::scope(|scope| {
+            for seat in 0..seats.min(cases.len()) {
+                scope.spawn(move || work(seat, cases, next));
+            }
+        });
+    }
     let summary = summary.into_inner().unwrap_or_else(PoisonError::into_inner);
     // Under a test runner or Slurm, each process sees only a part of what would be combined.
     if !job.is_supervised && !job.settings.slurm {
@@ -157,7 +161,11 @@ fn profile(
     }
 }
 
-fn write(dir: &Path, case: &Case, samples: Samples) -> Result<Samples> {
+fn write(dir: &Path, case: &Case, row: &Row, samples: Samples) -> Result<Samples> {
+    if let Some(error) = &samples.rounds.failure {
+        let has_passed = row.outcome.status == Status::Passed;
+        ensure!(!has_passed, "it passed, but failed when it was run again: {error}");
+    }
     ensure!(
         !samples.stacks.is_empty(),
         "it gave no samples; it waits, or works in another process"

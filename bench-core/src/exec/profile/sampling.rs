@@ -46,7 +46,7 @@ pub(in crate::exec) fn sample(
         scope.spawn(move || {
             let rounds = ended.recv_timeout(patience);
             let is_spent = rounds.is_err();
-            let rounds = rounds.unwrap_or(Rounds { count: 1, time: patience, steps: Vec::new() });
+            let rounds = rounds.unwrap_or(Rounds { count: 1, time: patience, ..Rounds::default() });
             let samples = sampler.stop().map_err(|error| format!("{error:#}"));
             let trim =
                 |stacks| Samples { stacks: frames::trim(stacks, protocol, challenger), rounds };
@@ -62,8 +62,9 @@ fn profiled_rounds(runner: &mut Runner, cast: &Cast, budget: Duration) -> Rounds
     let (since, mut rounds) = (Instant::now(), Rounds::default());
     while rounds.time < budget {
         let bag = Bag::default();
-        // How the case ends is in its row already.
-        runner.evaluate(cast, &bag).ok();
+        if let Err(error) = runner.evaluate(cast, &bag) {
+            rounds.failure.get_or_insert_with(|| error.to_string());
+        }
         bag.for_each_step(|name, total| rounds.add_step(name, total));
         (rounds.count, rounds.time) = (rounds.count + 1, since.elapsed());
     }

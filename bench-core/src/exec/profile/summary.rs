@@ -49,7 +49,7 @@ impl Summary {
             *tally.stacks.entry(names).or_default() += nanos.div_ceil(samples.rounds.count);
             tally.samples += count;
         }
-        let Rounds { count, time, steps } = samples.rounds;
+        let Rounds { count, time, steps, .. } = samples.rounds;
         tally.rounds.count += 1;
         tally.rounds.time += time.div_f64(count as f64);
         steps
