@@ -56,12 +56,13 @@ impl Store {
     /// Adds one run with the rows and files of the shards. The caller holds the lock.
     ///
     /// Merging the same shards again replaces that run, and so changes nothing.
-    pub fn merge(&self, Shards(sources): Shards) -> Result<Merged> {
+    pub fn merge(&self, Shards { sources, notes: mut left_out }: Shards) -> Result<Merged> {
         let newest = shards::newest_shard(&sources)
             .context("there is no shard; run the suite with `--shard I/N`")?;
         let shard_runs = || sources.iter().filter(|source| source.shard.is_some());
         self.check_owner(&newest.provenance.suite)?;
         let merged: Vec<_> = shard_runs().map(|source| source.run.id().to_owned()).collect();
+        left_out.extend(self.note_on_later_runs(&sources)?);
         let mut provenance =
             Provenance { run: self.id_for(&merged)?, merged, ..newest.provenance.clone() };
         forget_shard(&mut provenance);
@@ -93,9 +94,25 @@ impl Store {
         let all = newest.shard.as_ref().map_or(0, |shard| shard.count);
         let gap = gap(&present, all, unfinished);
         let is_complete = gap.is_none();
-        notes.splice(..0, gap);
+        notes.splice(..0, gap.into_iter().chain(left_out));
         table.notes.splice(..0, notes);
         Ok(Merged { table, shards: present.len(), is_complete })
+    }
+
+    /// A merge has the last word on its cases, also where this folder has newer rows for them.
+    fn note_on_later_runs(&self, sources: &[Source]) -> Result<Option<String>> {
+        let Some(newest) = sources.first().map(|it| &it.provenance) else { return Ok(None) };
+        let runs = self.runs()?.into_iter().take_while(|run| run.id() > newest.run.as_str());
+        let is_hidden = |run: &Provenance| run.table == newest.table && run.merged.is_empty();
+        let later = runs.filter_map(|run| run.provenance().ok()).filter(is_hidden).count();
+        Ok((later > 0).then(|| {
+            format!(
+                "the shards are older than {} in {}, whose rows they replace in the table; to undo \
+                 that, delete the merged run with `cargo bench-results prune RUN --force`",
+                count(later, "run"),
+                self.dir().display()
+            )
+        }))
     }
 
     /// The newest run's id if that merged the same runs, or else a new one.
@@ -153,7 +170,8 @@ impl Gathering {
     /// Takes the rows that no newer run has given, and copies their files to `draft`.
     fn take(&mut self, source: &Source, draft: &Run) -> Result<()> {
         let is_shard = source.shard.is_some();
-        if !is_shard && !self.needs.contains(&Need::EarlierRow) {
+        let is_current = is_shard || source.is_rerun;
+        if !is_current && !self.needs.contains(&Need::EarlierRow) {
             return Ok(());
         }
         let (provenance, mut notes) = (Arc::new(source.provenance.clone()), Vec::new());
@@ -161,7 +179,7 @@ impl Gathering {
         for mut row in source.run.rows(&provenance, &self.plan, &mut notes)? {
             let Some((position, _)) = index.find(row.case.key()) else { continue };
             let need = &mut self.needs[position];
-            let is_needed = *need == Need::EarlierRow || (*need == Need::Row && is_shard);
+            let is_needed = *need == Need::EarlierRow || (*need == Need::Row && is_current);
             if is_needed && row.outcome.status != Status::NotRun {
                 *need = Need::Nothing;
                 compact(&mut row.outcome, &mut self.names);

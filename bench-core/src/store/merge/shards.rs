@@ -40,14 +40,17 @@ impl ShardNote {
 pub(super) struct Source {
     pub run: Run,
     pub provenance: Provenance,
-    /// `None` for a run that is no shard of the merged plan. It can give only spared cases their rows.
+    /// `None` for a run that is no shard of the merged plan.
     pub shard: Option<ShardNote>,
+    /// Whether it came after the shard in its folder, as the rerun of a failed case does. Any other
+    /// run that is no shard can give only spared cases their rows.
+    pub is_rerun: bool,
 }
 
 impl Source {
     fn read(run: Run) -> Result<Self> {
         let shard = run.dir().join(SHARD).exists().then(|| run.json(SHARD)).transpose()?;
-        Ok(Self { provenance: run.provenance()?, shard, run })
+        Ok(Self { provenance: run.provenance()?, shard, run, is_rerun: false })
     }
 
     /// What keeps their rows from standing in one table as one run's.
@@ -85,16 +88,21 @@ impl Source {
     }
 }
 
-/// The runs that go with the newest shard of each results folder, newest first.
-pub(crate) struct Shards(pub(super) Vec<Source>);
+/// The runs that go with the newest shard of each results folder.
+pub(crate) struct Shards {
+    /// Newest first.
+    pub(super) sources: Vec<Source>,
+    /// On the later runs that do not go with it.
+    pub(super) notes: Vec<String>,
+}
 
 impl Shards {
     /// Looks in `dirs`. The folder that is merged into, `out`, may be among them without a shard.
     pub fn find(dirs: &[impl AsRef<Path>], out: &Store) -> Result<Self> {
         let stores = dirs.iter().map(|dir| stores(dir.as_ref())).collect::<Result<Vec<_>>>()?;
-        let mut sources: Vec<Source> = Vec::new();
+        let (mut sources, mut notes) = (Vec::new(), Vec::new());
         for store in stores.iter().flatten() {
-            let found = in_store(store)?;
+            let found = in_store(store, &mut notes)?;
             ensure!(
                 !found.is_empty()
                     || store.dir().canonicalize().ok() == out.dir().canonicalize().ok(),
@@ -110,7 +118,7 @@ impl Shards {
             sources.extend(found);
         }
         sources.sort_by_cached_key(|source| Reverse(source.run.id().to_owned()));
-        Ok(Self(sources))
+        Ok(Self { sources, notes })
     }
 }
 
@@ -134,7 +142,7 @@ fn stores(dir: &Path) -> Result<Vec<Store>> {
 }
 
 /// A folder may also hold what it was used for before. Its newest shard says what is wanted.
-fn in_store(store: &Store) -> Result<Vec<Source>> {
+fn in_store(store: &Store, notes: &mut Vec<String>) -> Result<Vec<Source>> {
     let mut runs = store.runs()?;
     runs.retain(Run::has_begun);
     let Some(newest) = runs.iter().find(|run| run.dir().join(SHARD).exists()) else {
@@ -142,14 +150,24 @@ fn in_store(store: &Store) -> Result<Vec<Source>> {
     };
     let newest = Source::read(newest.clone())?;
     // What cannot be read is old, or leaves its shard to be named as missing.
-    let readable = runs.into_iter().filter_map(|run| Source::read(run).ok());
-    let demote = |mut source: Source| {
+    let mut sources = Vec::new();
+    for mut source in runs.into_iter().filter_map(|run| Source::read(run).ok()) {
+        let Provenance { run, table, merged, .. } = &source.provenance;
+        source.is_rerun =
+            *run > newest.provenance.run && *table == newest.provenance.table && merged.is_empty();
         if source.plan_clash(&newest).is_some() {
             source.shard = None;
         }
-        source
-    };
-    Ok(readable.filter(|source| source.clash(&newest).is_none()).map(demote).collect())
+        match source.clash(&newest) {
+            None => sources.push(source),
+            Some(clash) if source.is_rerun => notes.push(format!(
+                "the later run {} is left out, since it and its shard have {clash}",
+                source.run.dir().display()
+            )),
+            Some(_) => {}
+        }
+    }
+    Ok(sources)
 }
 
 /// Adds the files that the rows of `run` read to those of the other shards, which must be the same.

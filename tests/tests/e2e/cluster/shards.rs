@@ -124,3 +124,24 @@ fn logs_and_artifacts_come_along_and_an_empty_shard_is_not_missing() {
         assert_eq!(fs::read_to_string(log).unwrap(), format!("heard {said}\n"));
     }
 }
+
+#[test]
+fn a_rerun_in_a_shards_folder_counts_unless_its_code_differs() {
+    let mut suite = sandbox!("gates");
+    let status =
+        |suite: &Sandbox| read_csv(&suite.root().join("all/results.csv"))[0]["status"].clone();
+    suite.write("scores/a.txt", "end=fail");
+    let rerun = suite.run(&["--shard=1/1", "--out=a"]).assert_failure().command_with("--exact");
+    suite.write("scores/a.txt", "");
+    suite.paste(&rerun).assert_success();
+    merge(&suite, &["a", "--out=all"]).assert_success();
+    assert_eq!(status(&suite), "passed");
+
+    suite.rebuild();
+    suite.write("scores/a.txt", "end=fail");
+    suite.run(&["--out=a"]).assert_failure();
+    merge(&suite, &["a", "--out=all"]).assert_success().assert_says("is left out, since");
+    assert_eq!(status(&suite), "passed");
+    suite.run(&["--out=all"]).assert_failure();
+    merge(&suite, &["a", "--out=all"]).assert_says("the shards are older than 1 run");
+}
