@@ -14,7 +14,7 @@ use super::{
     libtest::Libtest,
 };
 use crate::{
-    Result,
+    Error, Result,
     model::TableName,
     plan::{Overrides, Settings, Topic, flags},
     provenance::Suite,
@@ -40,6 +40,8 @@ pub(super) struct Invocation {
     pub effective: Layer,
     /// Those that came from flags and variables.
     pub explicit: Layer,
+    /// Those that came from flags.
+    flags: Layer,
     constraint_rows: Option<usize>,
 }
 
@@ -93,7 +95,25 @@ impl Invocation {
             declared_overrides: declared.map(|it| it.overrides()).unwrap_or_default(),
             effective,
             explicit,
+            flags,
         })
+    }
+
+    /// Adds to an error that starts with a flag where that setting is from, if it was not typed.
+    pub fn trace(&self, error: Error, suite: &str) -> Error {
+        let text = format!("{error:#}");
+        let key = text.strip_prefix("--").and_then(|rest| rest.split([':', ' ']).next());
+        match key.filter(|&key| self.effective.contains_key(key) && !self.flags.contains_key(key)) {
+            Some(key) if self.explicit.contains_key(key) => anyhow!(
+                "{text}\n{} sets this for every suite; name one with `cargo test --test SUITE`",
+                variable(key)
+            ),
+            Some(_) => anyhow!(
+                "{text}\nbench.toml sets this for `{suite}`; a setting for one suite alone goes \
+                 under `[suites.NAME]` or `[suites.NAME.constraints.NAME]`"
+            ),
+            None => error,
+        }
     }
 
     pub fn seed(&self) -> u64 {
@@ -183,6 +203,10 @@ fn constraint(config: &Config, name: Option<&str>) -> Result<Layer> {
     Ok(layer)
 }
 
+fn variable(key: &str) -> String {
+    format!("BENCH_{}", key.to_uppercase().replace('-', "_"))
+}
+
 /// The upper layer's settings replace the lower's, but for `param`, where each names its own target.
 fn overlay(lower: &mut Layer, upper: &Layer) {
     for (key, values) in upper {
@@ -228,7 +252,7 @@ impl Parser {
     fn variables(&mut self) -> Result<Layer> {
         let mut layer = Layer::new();
         for key in self.keys().map(str::to_owned).collect::<Vec<_>>() {
-            let place = format!("BENCH_{}", key.to_uppercase().replace('-', "_"));
+            let place = variable(&key);
             if let Some(value) = env::var_os(&place).filter(|value| !value.is_empty()) {
                 let settings = Layer::from([(key, vec![value.to_string_lossy().into_owned()])]);
                 let mut section = Section { place, settings };

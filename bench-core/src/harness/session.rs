@@ -66,13 +66,16 @@ pub(super) fn run(target: Target) -> Result<ExitCode> {
     let nextest = Nextest::detect(libtest);
     // A version may start another program. Of nextest's processes, only the first stores them.
     let needs_versions = settings.resume || (!libtest.list && nextest.is_none());
-    let plan = Plan::build(&settings.overrides(), needs_versions)?;
+    let plan = Plan::build(&settings.overrides(), needs_versions);
+    let plan = plan.map_err(|error| invocation.trace(error, &suite.name))?;
     plan.check_has_cases()?;
     let filter = errand.unwrap_or_else(|| libtest.filter(nextest.is_none()));
     let store = store_of(&suite, settings);
     let mut session = Session { suite, invocation, nextest, filter, plan, store, post: None };
 
-    let mut selection = session.plan.select(&session.filter, session.settings())?;
+    let selection = session.plan.select(&session.filter, session.settings());
+    let mut selection =
+        selection.map_err(|error| session.invocation.trace(error, &session.suite.name))?;
     session.take_shard(&mut selection);
     session.keep_affected(&mut selection)?;
     let against = session.plan_comparison(&selection)?;

@@ -100,3 +100,12 @@ fn out_moves_the_results_and_refuses_another_suites_folder() {
         .assert_says("holds the results of the suite `seeds`");
     assert_eq!(read_csv(&out.join("results.csv")).len(), 8);
 }
+
+#[test]
+fn a_wrong_name_is_traced_to_its_variable_or_file() {
+    let sandbox = sandbox!("seeds");
+    let ran = bench_tests::finish(sandbox.command(&[]).env("BENCH_CHALLENGER", "lz"));
+    ran.assert_failure().assert_says("BENCH_CHALLENGER sets this for every suite");
+    sandbox.write("bench.toml", "param.lz.level = [1]");
+    sandbox.run(&[]).assert_failure().assert_says("goes under `[suites.NAME]`");
+}

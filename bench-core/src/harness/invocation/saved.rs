@@ -69,7 +69,16 @@ impl Invocation {
         let mut libtest = Libtest::from_arg_matches(&matches)?;
         libtest.anchor_paths()?;
         let settings = Parser::new().parse(&effective)?;
-        Ok(Self { libtest, settings, declared_overrides, effective, explicit, constraint_rows })
+        let flags = explicit.clone();
+        Ok(Self {
+            libtest,
+            settings,
+            declared_overrides,
+            effective,
+            explicit,
+            flags,
+            constraint_rows,
+        })
     }
 
     /// Deletes what [`save`](Self::save) wrote that must not be passed around with the results.
