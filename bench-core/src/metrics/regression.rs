@@ -24,7 +24,9 @@ pub fn cv_rmse(
 ) -> Result<f64> {
     let fit = Fit::new("CV-RMSE", truth, predicted)?;
     let scale = mean(fit.truth.iter().copied()).abs();
-    ensure!(scale != 0.0, "CV-RMSE is undefined: the true values have a mean of zero; use RMSE");
+    // Centred values have a mean that is only rounding noise.
+    let noise = 1e-12 * mean(fit.truth.iter().map(|value| value.abs()));
+    ensure!(scale > noise, "CV-RMSE is undefined: the true values have a mean of zero; use RMSE");
     fit.score(fit.mean_squared_error().sqrt() / scale)
 }
 

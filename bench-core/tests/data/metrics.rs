@@ -25,6 +25,7 @@ fn undefined_scores_are_errors() {
     assert_fails(r2([1.0, 2.0], [1.0, f64::NAN]), &["prediction at index 1 is NaN"]);
     assert_fails(rmse([1e200], [-1e200]), &["overflows"]);
     assert_fails(cv_rmse([-1, 1], [0, 0]), &["mean of zero"]);
+    assert_fails(cv_rmse([0.1, 0.2, -0.3], [0, 0, 0]), &["mean of zero"]);
     assert_fails(accuracy([f64::NAN], [1.0]), &["NaN"]);
     assert_fails(roc_auc([1, 1], [0.1, 0.2]), &["0 negatives"]);
     assert_fails(roc_auc([0.1, 0.2], [0, 1]), &["pass the truth first"]);
