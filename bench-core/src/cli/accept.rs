@@ -2,14 +2,9 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 
-use super::{
-    cargo::Workspace,
-    print,
-    source::{Location, Source},
-    tell,
-};
+use super::{cargo::Workspace, print, source::Location, tell};
 use crate::{
     Result,
     gate::{self, Gates, Setup},
@@ -32,9 +27,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let Source::Table(store, table) = args.location.find(None)? else {
-        bail!("only a suite's stored table can be accepted");
-    };
+    let (store, table) = args.location.last_table()?;
     let _lock = store.lock()?;
     let mut snapshot = store.stored_table(&table)?;
     let Newest { run, plan, setup } = Newest::of(&store, &table)?;
@@ -49,8 +42,11 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     vanished.retain(|name| is_named(name));
     ensure!(
         !(named.is_empty() && vanished.is_empty()),
-        "there is nothing to accept: no case{} has passed",
-        if args.filters.is_empty() { "" } else { " of that name" }
+        "there is nothing to accept: no case {}",
+        match args.filters.is_empty() {
+            true => "has passed",
+            false => "of that name has passed (a suite is named with --suite)",
+        }
     );
 
     let ids: Vec<_> = named.iter().map(|(_, row)| &row.case).collect();
@@ -62,7 +58,14 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let is_news = |row: &Row| {
         row.run.run == run.run || row.outcome.is_flagged() || !gates.has_accepted(&row.case)
     };
-    let places: Vec<_> = named.iter().filter(|(_, row)| is_news(row)).map(|&(at, _)| at).collect();
+    // What another build gave may be a regression that has been mended since.
+    let is_due =
+        |row: &Row| !args.filters.is_empty() || row.run.build.fingerprint == run.build.fingerprint;
+    let news = named.iter().filter(|(_, row)| is_news(row));
+    let (due, outdated): (Vec<_>, Vec<_>) =
+        news.partition(|(_, row)| is_due(row) || !row.outcome.is_flagged());
+    let places: Vec<_> = due.iter().map(|&&(at, _)| at).collect();
+    let outdated: Vec<_> = outdated.iter().map(|(_, row)| row.case.name()).collect();
     let unfit = unfit.len();
     for note in gates.revise(&store, &mut snapshot, &places)? {
         print(note)?;
@@ -73,6 +76,14 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     }
     if unfit > 0 {
         tell("note", &format!("not accepted: {} that did not pass", count(unfit, "case")));
+    }
+    if !outdated.is_empty() {
+        let (cases, names) = (count(outdated.len(), "case"), list(&outdated));
+        let advice = "run them again, or name them";
+        tell(
+            "note",
+            &format!("not accepted: {cases} that moved in an earlier build ({names}); {advice}"),
+        );
     }
     report::publish(&snapshot, store.dir(), &gate::histories(&setup, &plan, &snapshot))?;
 
@@ -89,7 +100,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     if refused.iter().any(|row| row.outcome.status == Status::Skipped) {
         tell("note", "to drop the rows of a case that skips, name it with --exact");
     }
-    Ok(ExitCode::from(u8::from(!refused.is_empty())))
+    Ok(ExitCode::from(u8::from(!(refused.is_empty() && outdated.is_empty()))))
 }
 
 /// The histories for the report of a stored table; none where its package is not at hand.

@@ -16,7 +16,7 @@ pub(super) struct Args {
     old: PathBuf,
     /// The same, for the table to compare with it
     new: PathBuf,
-    /// Exit with 1 on such a difference; timings never count
+    /// Exit with 1 on such a difference; a timing counts only if it is named as a metric
     #[arg(long, value_enum)]
     fail_on: Option<Failure>,
     /// List every change in this format

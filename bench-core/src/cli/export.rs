@@ -6,12 +6,20 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 
-use super::{rank, show::Selection, source::Input, tell, write_out};
+use super::{
+    rank,
+    show::Selection,
+    source::{Input, Source, noted},
+    tell, write_out,
+};
 use crate::{
     Result,
-    results::{Format, Markup, Results, Schema, wording::count},
+    results::{
+        Format, Leaderboard, Markup, Results, Schema, Update, leaderboards,
+        wording::{count, list},
+    },
 };
 
 #[derive(clap::Args)]
@@ -34,20 +42,31 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let (source, schema) = args.input.find()?;
-    let table = args.selection.of(&source, &schema)?;
+    let whole = source.results(&schema)?;
     if let Some(path) = &args.update {
-        return update(path, &table).map(|()| ExitCode::SUCCESS);
+        let updated = update(path, &whole, &args.selection, &schema);
+        updated.with_context(|| format!("cannot update {}", path.display()))?;
+        return Ok(ExitCode::SUCCESS);
     }
     let format = match (args.format, &args.output) {
         (Some(format), _) => format,
         (None, Some(path)) => Format::of(path)?,
         (None, None) => Format::Csv,
     };
-    let as_leaderboards = args.selection.is_everything() && table.has_metrics(&schema);
-    let write = |out: &mut dyn Write| match format {
-        Format::Markdown if as_leaderboards => write_boards(&table, &schema, Markup::Markdown, out),
-        Format::Latex if as_leaderboards => write_boards(&table, &schema, Markup::Latex, out),
-        _ => table.write(format, out),
+    let markup = match format {
+        Format::Markdown => Some(Markup::Markdown),
+        Format::Latex => Some(Markup::Latex),
+        _ => None,
+    };
+    let has_boards = || source.is_stored() || whole.has_metrics(&schema);
+    let boards = match markup.filter(|_| args.selection.is_everything() && has_boards()) {
+        Some(markup) => rank::render(&boards_of(&source, &schema)?, markup),
+        None => String::new(),
+    };
+    let table = args.selection.of(&whole)?;
+    let write = |out: &mut dyn Write| match &*boards {
+        "" => table.write(format, out),
+        boards => Ok(out.write_all(boards.as_bytes())?),
     };
     match &args.output {
         Some(path) => crate::os::replace_with(path, write)?,
@@ -56,24 +75,45 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn write_boards(of: &Results, schema: &Schema, markup: Markup, out: &mut dyn Write) -> Result<()> {
-    let declared = of.leaderboards().ok().filter(|_| schema.is_default());
-    let boards = declared.map_or_else(|| of.rank(schema), Ok)?;
-    Ok(out.write_all(rank::render(&boards, markup).as_bytes())?)
+/// The boards that `rank` prints. The notes on stored rows have been passed on with the table.
+fn boards_of(source: &Source, schema: &Schema) -> Result<Vec<Leaderboard>> {
+    let snapshot = source.snapshot(schema, false)?;
+    Ok(leaderboards(&if matches!(source, Source::File(_)) { noted(snapshot) } else { snapshot }))
 }
 
-fn update(path: &Path, newer: &Results) -> Result<()> {
+fn update(path: &Path, whole: &Results, selection: &Selection, schema: &Schema) -> Result<()> {
+    let (file, note) = (path.display(), |text: String| tell("note", &text));
+    ensure!(!schema.is_wide(), "--update needs a row for each value, so leave out --wide");
     if !path.try_exists()? {
-        return newer.save(path);
-    }
-    let committed = Results::read(path)?;
-    let updated =
-        committed.update(newer).with_context(|| format!("cannot update {}", path.display()))?;
-    if updated == committed {
-        tell("note", &format!("{} is up to date", path.display()));
+        let table = selection.of(whole)?;
+        table.save(path)?;
+        note(format!("there was no {file}, so it is new, with {}", count(table.len(), "row")));
         return Ok(());
     }
-    updated.save(path)?;
-    tell("note", &format!("updated {}, which has {}", path.display(), count(updated.len(), "row")));
+    let committed = schema.read_labels(path)?;
+    let Update { mut table, outdated, dropped } =
+        committed.update_from(&selection.rows_of(whole)?, whole, schema)?;
+    let chosen = selection.of(whole)?;
+    let is_kept = |name: &&str| committed.names().chain(chosen.names()).any(|it| it == *name);
+    table = table.select(table.names().filter(is_kept))?;
+
+    if outdated > 0 {
+        note(format!("left out {} from an earlier run than {file} has", count(outdated, "row")));
+    }
+    if !dropped.is_empty() {
+        let (rows, names) = (count(dropped.len(), "row"), list(&dropped));
+        note(format!("dropped {rows} of settings that the rerun did not reach: {names}"));
+    }
+    let unknown = committed.cases_unknown_to(whole);
+    if !unknown.is_empty() {
+        let (cases, names) = (count(unknown.len(), "case"), list(&unknown));
+        note(format!("kept {cases} that the suite lacks; delete any that is gone: {names}"));
+    }
+    if table == committed {
+        note(format!("{file} is unchanged"));
+        return Ok(());
+    }
+    schema.save_labels(&table, path)?;
+    note(format!("updated {file}, which has {}", count(table.len(), "row")));
     Ok(())
 }

@@ -54,7 +54,11 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     for name in &args.runs {
         let dirs: Vec<_> = stores.iter().map(|store| store.dir().display()).collect();
         let is_known = runs.iter().flatten().any(|run| run.id() == name);
-        ensure!(is_known, "there is no run `{name}` in {}", list(&dirs));
+        ensure!(
+            is_known,
+            "there is no run `{name}` in {}; a suite is named with --suite",
+            list(&dirs)
+        );
     }
     stores.iter().try_for_each(|store| prune(store, &args))?;
     Ok(ExitCode::SUCCESS)
@@ -119,7 +123,7 @@ fn reason_to_keep(run: &Run, needed: &HashSet<String>, args: &Args) -> Option<&'
         Some("it is still running")
     } else if needed.contains(run.id()) {
         Some("a current table needs it")
-    } else if run.provenance().is_err() || run.plan().is_err() {
+    } else if run.snapshot().is_err() {
         Some("it cannot be read, so it may hold rows; name it with --force to delete it")
     } else if !run.is_closed() && !args.unfinished {
         Some("it never ended, and may be going on elsewhere; --unfinished deletes it")

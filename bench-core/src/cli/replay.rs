@@ -136,7 +136,12 @@ impl Args {
         let beside = Some(file.with_file_name("provenance.json")).filter(|path| path.exists());
         let named = self.provenance.iter().chain(&beside).map(|path| Run::provenance_in(path));
         let mut known = named.collect::<Result<Vec<_>>>()?;
-        for store in file.parent().map(Store::at).into_iter().chain(self.location.store().ok()) {
+        for store in file
+            .parent()
+            .map(Store::at)
+            .into_iter()
+            .chain(self.location.stores().unwrap_or_default())
+        {
             known.extend(store.runs()?.iter().filter_map(|run| run.provenance().ok()));
         }
         Ok(known)

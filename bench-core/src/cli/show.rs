@@ -8,10 +8,7 @@ use super::{
     print,
     source::{Input, Source},
 };
-use crate::{
-    Result, report,
-    results::{Results, Schema},
-};
+use crate::{Result, report, results::Results};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -43,8 +40,14 @@ impl Selection {
         self.conditions.is_empty() && self.select.is_empty() && self.sort.is_empty()
     }
 
-    pub fn of(&self, source: &Source, schema: &Schema) -> Result<Results> {
-        let mut table = source.results(schema)?;
+    pub fn of(&self, table: &Results) -> Result<Results> {
+        let rows = self.rows_of(table)?;
+        if self.select.is_empty() { Ok(rows) } else { rows.select(&self.select) }
+    }
+
+    /// The chosen rows, with every column.
+    pub fn rows_of(&self, table: &Results) -> Result<Results> {
+        let mut table = table.clone();
         for condition in &self.conditions {
             let (column, wanted) = (condition.split_once('='))
                 .with_context(|| format!("--where takes COLUMN=VALUE, not {condition:?}"))?;
@@ -62,7 +65,7 @@ impl Selection {
                 None => table.sort_by([column])?,
             };
         }
-        if self.select.is_empty() { Ok(table) } else { table.select(&self.select) }
+        Ok(table)
     }
 }
 
@@ -70,7 +73,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let (source, schema) = args.input.find()?;
     let has_no_metric = matches!(source, Source::File(_)) && schema.is_default();
     if args.rows || has_no_metric || !args.selection.is_everything() {
-        print(args.selection.of(&source, &schema)?)?;
+        print(args.selection.of(&source.results(&schema)?)?)?;
     } else {
         print(report::summary(&source.snapshot(&schema, true)?))?;
     }

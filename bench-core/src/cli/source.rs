@@ -26,7 +26,7 @@ pub(super) struct Location {
     /// The suite, by name or by its results folder, where there are several
     #[arg(long, env = "BENCH_OUT", hide_env_values = true)]
     suite: Option<PathBuf>,
-    /// The table of a constraint or seed, such as `quick` or `seed=1`, instead of the main one
+    /// The table: `main`, or that of a constraint or seed, such as `quick` or `seed=1`
     #[arg(long)]
     table: Option<String>,
 }
@@ -76,10 +76,12 @@ impl Location {
         }
         let wanted = name.to_string_lossy();
         if let Some(age) = ["latest", "previous"].iter().position(|word| *word == wanted) {
-            let (store, runs) = self.last_used(stores)?;
-            let run = runs.into_iter().nth(age);
-            let run =
-                run.with_context(|| format!("{} has no {wanted} run", store.dir().display()))?;
+            let (store, table) = self.last_used(stores)?;
+            let is_of_table = |run: &Run| run.provenance().is_ok_and(|run| run.table == table);
+            let place = store.dir().join(table.stem("results") + ".csv");
+            let run = store.runs()?.into_iter().filter(is_of_table).nth(age);
+            let run = run.with_context(|| format!("{} has no {wanted} run", place.display()))?;
+            tell("note", &format!("{wanted} is the run {} of {}", run.id(), place.display()));
             return Ok(Source::Run(store, run));
         }
         let mut runs = Vec::new();
@@ -91,16 +93,24 @@ impl Location {
         runs.pop().with_context(|| format!("`{wanted}` is no file, results folder, suite or run"))
     }
 
-    /// The suite whose table has the newest run, with that table's runs from the newest on.
-    fn last_used(&self, stores: Vec<Store>) -> Result<(Store, Vec<Run>)> {
-        let mut suites = Vec::new();
-        for store in stores {
-            let (table, mut runs) = (self.table_name(&store)?, store.runs()?);
-            runs.retain(|run| run.provenance().is_ok_and(|run| run.table == table));
-            suites.push((store, runs));
+    /// The suite and table of the newest run, or of the newest of the table that is named.
+    fn last_used(&self, stores: Vec<Store>) -> Result<(Store, TableName)> {
+        let (named, mut newest) = (self.table.as_deref().map(TableName::from_word), Vec::new());
+        for store in &stores {
+            let mut runs = store.runs()?.into_iter().filter_map(|run| run.provenance().ok());
+            let run = runs.find(|run| named.as_ref().is_none_or(|table| run.table == *table));
+            newest.extend(run.map(|run| (store, run)));
         }
-        let newest = |(_, runs): &(Store, Vec<Run>)| runs.first().map(|run| run.id().to_owned());
-        suites.into_iter().max_by_key(newest).context(NO_RESULTS)
+        if let Some((store, run)) = newest.into_iter().max_by_key(|(_, run)| run.run.clone()) {
+            return Ok((store.clone(), run.table));
+        }
+        let store = stores.into_iter().next().context(NO_RESULTS)?;
+        self.table_name(&store).map(|table| (store, table))
+    }
+
+    /// The table that the suite's last run wrote to, unless one is named.
+    pub fn last_table(&self) -> Result<(Store, TableName)> {
+        self.last_used(vec![self.store()?])
     }
 
     pub fn names_a_table(&self) -> bool {
@@ -108,7 +118,7 @@ impl Location {
     }
 
     /// The one suite that is meant.
-    pub fn store(&self) -> Result<Store> {
+    fn store(&self) -> Result<Store> {
         let mut stores = self.stores()?;
         if stores.len() > 1 {
             let dirs: Vec<_> = stores.iter().map(|store| store.dir().display()).collect();
@@ -152,7 +162,14 @@ impl Location {
     /// The table that is named, or the main one, or else the only one.
     fn table_name(&self, store: &Store) -> Result<TableName> {
         if let Some(name) = &self.table {
-            return Ok(TableName(name.clone()));
+            let (table, known) = (TableName::from_word(name), store.tables()?);
+            ensure!(
+                known.contains(&table),
+                "{} has no table `{name}`; it has {}",
+                store.dir().display(),
+                list(&known)
+            );
+            return Ok(table);
         }
         let main = TableName::default();
         if store.dir().join(main.stem("results") + ".csv").exists() {
@@ -161,10 +178,7 @@ impl Location {
         match &store.tables()?[..] {
             [only] => Ok(only.clone()),
             tables if tables.is_empty() || tables.contains(&main) => Ok(main),
-            tables => {
-                let names: Vec<_> = tables.iter().map(|table| &table.0).collect();
-                bail!("there are the tables {}: pick one with --table", list(&names))
-            }
+            tables => bail!("there are the tables {}: pick one with --table", list(tables)),
         }
     }
 }
@@ -196,10 +210,15 @@ impl Source {
             _ => {
                 let stored = Arc::new(self.stored()?);
                 let converted = convert(Results::from_snapshot(stored.clone()))?;
-                let Snapshot { suite, table, runs, notes, .. } = Arc::unwrap_or_clone(stored);
-                Ok(Snapshot { suite, table, runs, notes, ..converted })
+                let Snapshot { suite, table, notes, .. } = Arc::unwrap_or_clone(stored);
+                Ok(Snapshot { suite, table, notes, ..converted })
             }
         }
+    }
+
+    /// Whether it has runs behind it, which declare its metrics.
+    pub fn is_stored(&self) -> bool {
+        !matches!(self, Self::File(path) if table_stored_as(path).is_none())
     }
 
     fn stored(&self) -> Result<Snapshot> {

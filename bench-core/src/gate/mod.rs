@@ -80,6 +80,13 @@ impl Setup {
         Self::new(root, &run.suite, &run.table, setting("history").map(Path::new), rule)
     }
 
+    /// Whether another table of the suite has a baseline, and this one has none.
+    pub fn lacks_own_baseline(&self) -> bool {
+        let files = self.baseline.parent().and_then(|folder| folder.read_dir().ok());
+        let mut names = files.into_iter().flatten().flatten().map(|file| file.file_name());
+        !self.baseline.exists() && names.any(|name| name.to_string_lossy().starts_with("baseline"))
+    }
+
     /// The names of the accepted cases that the suite no longer has.
     pub fn vanished(&self, plan: &RunPlan) -> Result<Vec<String>> {
         let baseline = Baseline::read(&self.baseline, None)?;

@@ -59,8 +59,8 @@ impl Config {
             let place = format!("{place}, [constraints.{name}]");
             let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
             ensure!(
-                name.chars().all(is_plain) && !["", "none"].contains(&&*name),
-                "{place}: this name cannot be part of a table's name; use letters, digits, `-` and `_`, and not `none`"
+                name.chars().all(is_plain) && !["", "none", "main"].contains(&&*name),
+                "{place}: this name cannot be part of a table's name; use letters, digits, `-` and `_`, and not `none` or `main`"
             );
             let section = Section::new(table, place)?;
             ensure!(

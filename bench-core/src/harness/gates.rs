@@ -10,16 +10,13 @@ use crate::{
     exec::{Executed, Job, Observer},
     gate::{self, Gates, Rule, Setup},
     model::{Outcome, Provenance, Row, Snapshot},
-    plan::{Case, Ignored, SYNTHESIS},
+    plan::{Case, Ignored, SYNTHESIS, Topic},
     results::wording::{count, list},
     store::RunPlan,
 };
 
 /// How many cases one of `synthesis`'s findings lists.
 const MOST_LISTED: usize = 20;
-
-/// The settings by which a user asks for a part of the suite, and for no word on the rest.
-const SELECTORS: [&str; 5] = ["challenger", "dataset", "protocol", "tag", "skip-tag"];
 
 /// The gates, ready for the cases of a job; none on the other side of a replay or `--against`.
 pub(super) struct Gatekeeper(Option<Gates>);
@@ -145,9 +142,32 @@ impl Session {
         if !is_selected || self.settings().shard.is_some() {
             return Vec::new();
         }
+        self.advise(snapshot);
         let findings = [self.test_late_dates(plan, snapshot), self.check_vanished(plan, snapshot)];
         let texts = findings.map(|it| it.unwrap_or_else(|error| Some(format!("{error:#}"))));
         texts.into_iter().flatten().collect()
+    }
+
+    /// Says how to accept many cases at once, or that this table is the one without a baseline.
+    fn advise(&self, snapshot: &Snapshot) {
+        let accept =
+            || self.command(&[self.invocation.case_flags(), vec!["--accept".into()]].concat());
+        let is_moved = |row: &&Row| row.outcome.is_flagged() && !row.outcome.needs_mending;
+        let (moved, setup) = (snapshot.rows.iter().filter(is_moved).count(), self.gate_setup());
+        if moved > 1 {
+            let cases = count(moved, "case");
+            say(format_args!("note: {cases} fail a gate. To accept them all: {}", accept()));
+        } else if self.settings().constraint.is_some() && setup.lacks_own_baseline() {
+            let file = setup.baseline.strip_prefix(&self.suite.root).unwrap_or(&setup.baseline);
+            let file = file.display();
+            say(format_args!("note: no {file} gates this constraint. To write it: {}", accept()));
+        }
+    }
+
+    /// Whether the user has asked for a part of the suite, and so for no word on the rest.
+    pub(super) fn selects_a_part(&self) -> bool {
+        let is_selector = |key: &String| Topic::of(key) == Some(Topic::Selection);
+        self.invocation.explicit.keys().any(is_selector)
     }
 
     fn test_late_dates(&self, plan: &RunPlan, snapshot: &mut Snapshot) -> Result<Option<String>> {
@@ -173,7 +193,7 @@ impl Session {
     }
 
     fn check_vanished(&self, plan: &RunPlan, snapshot: &mut Snapshot) -> Result<Option<String>> {
-        if SELECTORS.iter().any(|&key| self.invocation.explicit.contains_key(key)) {
+        if self.selects_a_part() {
             return Ok(None);
         }
         let setup = self.gate_setup();

@@ -132,7 +132,12 @@ impl Session {
             known.0.extend(Plan::build(&Overrides::default(), false)?.catalog.0);
         }
         let flags = Against::flags(&self.invocation.effective, self.invocation.libtest.threads());
-        let mut findings = match against.compare(today, &flags, &self.plan, &known, &self.store) {
+        let (known, is_whole) = (known.index(), !self.selects_a_part());
+        let has_vanished = |case: &CaseId| {
+            is_whole && known.find(case.key()).is_none() && self.filter.admits(&case.name(), false)
+        };
+        let compared = against.compare(today, &flags, &self.plan, &has_vanished, &self.store);
+        let mut findings = match compared {
             Err(_) if os::interruption().is_some() => return interrupted(),
             findings => findings?,
         };

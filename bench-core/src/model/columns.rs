@@ -1,7 +1,7 @@
 //! The names of the columns that the framework fills in.
 
 /// The columns of a results table that are neither parameters nor recorded by a case.
-pub(crate) const BUILT_IN: [&str; 18] = [
+pub(crate) const BUILT_IN: [&str; 19] = [
     "case",
     "protocol",
     "challenger",
@@ -19,8 +19,12 @@ pub(crate) const BUILT_IN: [&str; 18] = [
     "run",
     "commit",
     "optimized",
+    TABLE,
     TIMINGS,
 ];
+
+/// The column that names the constraint or seed of any table but the main one.
+pub(crate) const TABLE: &str = "results_table";
 
 /// The column that lists the timings which are not [named as such](is_named_as_timing).
 pub(crate) const TIMINGS: &str = "timing_columns";

@@ -97,6 +97,11 @@ impl CaseId {
         self.dataset.as_ref().map_or("", |part| &part.label)
     }
 
+    /// The protocol, the challenger and the dataset.
+    pub fn parts(&self) -> [Option<&Part>; 3] {
+        [Some(&self.protocol), self.challenger.as_deref(), self.dataset.as_deref()]
+    }
+
     /// The three labels and the repeat, which together tell cases apart.
     pub fn key(&self) -> CaseKey<'_> {
         (&self.protocol.label, self.challenger_label(), self.dataset_label(), self.repeat)

@@ -23,6 +23,15 @@ pub(crate) struct Input {
     pub of_dataset: bool,
 }
 
+/// The digest of a file that changed while it was read, or that cannot be read again.
+const UNKNOWN: &str = "unknown";
+
+impl Input {
+    pub fn is_known(&self) -> bool {
+        *self.digest != *UNKNOWN
+    }
+}
+
 /// Size and time of change; `None` for a path that does not exist.
 type Stamp = Option<(u64, Option<SystemTime>)>;
 
@@ -70,7 +79,7 @@ impl Hasher {
             let digest = digest(path).filter(|_| stamp(path) == *tracked_as);
             Input {
                 path: path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into(),
-                digest: digest.as_deref().unwrap_or("unknown").into(),
+                digest: digest.as_deref().unwrap_or(UNKNOWN).into(),
                 of_dataset: false,
             }
         };

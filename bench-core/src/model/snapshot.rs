@@ -1,6 +1,10 @@
 //! The rows of one results table, with all that is needed to present them.
 
-use std::sync::Arc;
+use std::{
+    collections::{BTreeMap, HashMap},
+    fmt,
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,9 +32,22 @@ impl Row {
 pub(crate) struct TableName(pub String);
 
 impl TableName {
+    const MAIN: &str = "main";
+
+    /// The table that a user calls by this word.
+    pub fn from_word(word: &str) -> Self {
+        Self(if word == Self::MAIN { "" } else { word }.to_owned())
+    }
+
     /// The stem of one of the table's files: `results` or `results-quick`.
     pub fn stem(&self, kind: &str) -> String {
         if self.0.is_empty() { kind.to_owned() } else { format!("{kind}-{}", self.0) }
+    }
+}
+
+impl fmt::Display for TableName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`", if self.0.is_empty() { Self::MAIN } else { &self.0 })
     }
 }
 
@@ -48,4 +65,29 @@ pub(crate) struct Snapshot {
     pub runs: Vec<Arc<Provenance>>,
     /// What a reader must know before trusting the table: a damaged journal, a partial run.
     pub notes: Vec<String>,
+}
+
+impl Snapshot {
+    /// The rows whose dataset read a file that had changed when a rival's row on it was made, each
+    /// with that file. They say nothing about today's data.
+    pub fn outdated_rows(&self) -> BTreeMap<usize, &str> {
+        if self.runs.len() < 2 {
+            return BTreeMap::new();
+        }
+        let readings = self.rows.iter().enumerate().flat_map(|(index, row)| {
+            let inputs = row.outcome.inputs.iter().filter(|it| it.of_dataset && it.is_known());
+            inputs.map(move |input| {
+                let dataset = row.case.dataset.as_ref().map(|part| part.pooled_label());
+                let key = (row.case.protocol.pooled_label(), dataset, &*input.path);
+                (index, key, (&*row.run.run, &*input.digest))
+            })
+        });
+        let mut newest = HashMap::new();
+        for (_, key, version) in readings.clone() {
+            let known = newest.entry(key).or_insert(version);
+            *known = version.max(*known);
+        }
+        let outdated = readings.filter(|(_, key, (_, digest))| newest[key].1 != *digest);
+        outdated.map(|(index, (.., path), _)| (index, path)).collect()
+    }
 }

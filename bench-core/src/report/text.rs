@@ -51,17 +51,34 @@ pub(super) fn first_of(shown: usize, total: usize, noun: &str) -> Option<String>
     (shown < total).then(|| format!("Shows the first {shown} of {}.", count(total, noun)))
 }
 
-/// A name on one line of at most `limit` characters. A longer one loses its middle, since names
-/// differ most at their ends.
+/// A name on one line of at most `limit` characters. A longer one loses the ends of its parameters'
+/// keys, and then its middle, since names differ most in their values and at their ends.
 pub(super) fn label(name: &str, limit: usize) -> Cow<'_, str> {
+    let fits = |name: &str| name.chars().count() <= limit;
     let name = escape_controls(name);
-    let length = name.chars().count();
-    if length <= limit {
+    if fits(&name) {
         return name;
     }
+    let mut shortened = String::new();
+    for letters in [8, 4, 2, 1] {
+        shortened = name.split_inclusive('=').map(|piece| with_short_key(piece, letters)).collect();
+        if fits(&shortened) {
+            return shortened.into();
+        }
+    }
     let head = (limit - 1) / 2;
-    let tail = name.chars().skip(length - (limit - 1 - head));
-    name.chars().take(head).chain(['…']).chain(tail).collect()
+    let tail = shortened.chars().skip(shortened.chars().count() - (limit - 1 - head));
+    shortened.chars().take(head).chain(['…']).chain(tail).collect()
+}
+
+/// `100-max_depth=` as `100-ma…=`.
+fn with_short_key(piece: &str, letters: usize) -> Cow<'_, str> {
+    match piece.strip_suffix('=').and_then(|piece| piece.rsplit_once('-')) {
+        Some((before, key)) if key.chars().count() > letters + 1 => {
+            format!("{before}-{}=", excerpt(key, letters)).into()
+        }
+        _ => piece.into(),
+    }
 }
 
 /// The first `limit` characters of a message or value.
@@ -93,6 +110,8 @@ mod tests {
     #[test]
     fn long_labels_keep_both_ends() {
         assert_eq!(label("förest-trees=100", 9), "före…=100");
+        let name = "forest-n_estimators=100-max_depth=12-min_samples_leaf=2";
+        assert_eq!(label(name, 40), "forest-n_es…=100-max_…=12-min_…=2");
         assert_eq!(label("a\nb", 9), "a\\nb");
     }
 }

@@ -20,7 +20,7 @@ pub(crate) enum Field<'a> {
 const MISSING: Field = Field::Value(&Value::Missing);
 
 /// The built-in columns, in the order of the table and of [`Layout::for_each_line`]'s array.
-const BUILT_IN: [&str; 18] = columns::BUILT_IN;
+const BUILT_IN: [&str; 19] = columns::BUILT_IN;
 /// How many of them come before the parameters, and how many before the recorded values.
 const BEFORE_PARAMETERS: usize = 6;
 const BEFORE_RECORDED: usize = 13;
@@ -28,12 +28,13 @@ const BEFORE_RECORDED: usize = 13;
 /// Whether a column holds text, whatever that text looks like.
 pub(super) fn is_text_column(name: &str) -> bool {
     BUILT_IN[..BEFORE_PARAMETERS].contains(&name)
-        || matches!(name, "status" | "gate" | "message" | "run" | "commit")
+        || matches!(name, "status" | "gate" | "message" | "run" | "commit" | columns::TABLE)
 }
 
 /// The columns that the rows of a snapshot need.
 pub(crate) struct Layout<'a> {
     rows: &'a [Row],
+    table: &'a str,
     names: Vec<Arc<str>>,
     /// For each built-in column that is present, its place in `BUILT_IN` and in the table.
     built_in: Vec<(usize, usize)>,
@@ -62,10 +63,6 @@ impl Columns {
     }
 }
 
-fn parts(row: &Row) -> [Option<&Part>; 3] {
-    [Some(&row.case.protocol), row.case.challenger.as_deref(), row.case.dataset.as_deref()]
-}
-
 impl<'a> Layout<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let mut parameters: [Columns; 3] = Default::default();
@@ -73,7 +70,7 @@ impl<'a> Layout<'a> {
         let (mut versioned, mut has_cpu, mut has_memory) = ([false; 3], false, false);
         let mut timings = Vec::new();
         for row in &snapshot.rows {
-            for (role, part) in parts(row).iter().enumerate() {
+            for (role, part) in row.case.parts().iter().enumerate() {
                 let Some(part) = part else { continue };
                 versioned[role] |= part.version.is_some();
                 for param in &part.params {
@@ -131,6 +128,7 @@ impl<'a> Layout<'a> {
                 "dataset_version" => versioned[Role::Dataset as usize],
                 "cpu_ms" => has_cpu,
                 "peak_memory_bytes" => has_memory,
+                columns::TABLE => !snapshot.table.0.is_empty(),
                 columns::TIMINGS => !timings.is_empty(),
                 _ => true,
             };
@@ -140,7 +138,8 @@ impl<'a> Layout<'a> {
             }
         }
         let timings = Value::List(timings);
-        Self { rows: &snapshot.rows, names, built_in, parameters, recorded, timings }
+        let (rows, table) = (&snapshot.rows, &snapshot.table.0);
+        Self { rows, table, names, built_in, parameters, recorded, timings }
     }
 
     pub fn names(&self) -> &[Arc<str>] {
@@ -164,7 +163,7 @@ impl<'a> Layout<'a> {
         let (mut name, mut challenger) = (String::new(), String::new());
         let (mut run, mut commit): (*const Provenance, _) = (std::ptr::null(), None);
         for row in self.rows {
-            let (case, outcome, parts) = (&row.case, &row.outcome, parts(row));
+            let (case, outcome, parts) = (&row.case, &row.outcome, row.case.parts());
             name.clear();
             case.push_name(&mut name);
             if run != Arc::as_ptr(&row.run) {
@@ -201,6 +200,7 @@ impl<'a> Layout<'a> {
                     text(Some(&row.run.run)),
                     text(commit.as_deref()),
                     Field::Value(&optimized),
+                    text(Some(self.table)),
                     Field::Value(&self.timings),
                 ];
                 let fields = &mut vec![MISSING; self.names.len()][..];

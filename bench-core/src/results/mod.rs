@@ -26,4 +26,5 @@ pub use table::{Results, Row};
 pub(crate) use compare::{is_better, is_same};
 pub(crate) use format::{Markup, write_csv};
 pub(crate) use layout::{Field, Layout};
-pub(crate) use rank::{holm, leaderboards, scoreboards};
+pub(crate) use rank::{holm, leaderboards, scoreboard};
+pub(crate) use update::Update;

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Result, gate,
-    model::{CaseId, Catalog, Role, Snapshot},
+    model::{CaseId, Role, Snapshot},
     plan::{self, Plan, Topic},
     provenance::git,
     results::{Comparison, Markup, Move, Results, Schema, wording::list},
@@ -61,14 +61,14 @@ impl Against {
         flags
     }
 
-    /// Runs the cases of `today`, which must have some. A case of the commit has vanished if
-    /// `known` lacks it.
+    /// Runs the cases of `today`, which must have some. `has_vanished` is asked about each case of
+    /// the commit.
     pub fn compare(
         &self,
         today: Snapshot,
         flags: &[String],
         plan: &Plan,
-        known: &Catalog,
+        has_vanished: &dyn Fn(&CaseId) -> bool,
         store: &Store,
     ) -> Result<Findings> {
         let name = format!("{} ({:.12})", self.revision, self.commit);
@@ -92,9 +92,9 @@ impl Against {
         let (mut base, mut vanished) = (Snapshot::default(), Vec::new());
         if let Some(base_run) = base_run {
             base = base_run.snapshot()?;
-            let (catalog, known) = (base_run.plan()?.catalog, known.index());
+            let catalog = base_run.plan()?.catalog;
             let cases = (0..catalog.len()).filter_map(|position| catalog.case_at(position));
-            vanished.extend(cases.filter(|it| known.find(it.key()).is_none()).map(|it| it.name()));
+            vanished.extend(cases.filter(has_vanished).map(|it| it.name()));
         }
         let asked: HashSet<&CaseId> = today.rows.iter().map(|row| &row.case).collect();
         base.rows.retain(|row| asked.contains(&row.case));

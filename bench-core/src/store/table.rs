@@ -15,6 +15,7 @@ use crate::{
     Result,
     model::{CaseId, Catalog, CatalogIndex, Provenance, Row, Snapshot, Status, TableName},
     os::replace_file,
+    results::wording::{count, list},
 };
 
 /// The run that this process has just made, which it need not read back.
@@ -113,6 +114,7 @@ impl Store {
         snapshot.runs.retain(|run| used.contains(run.run.as_str()));
         snapshot.protocols = plan.catalog.0.iter().map(|grid| grid.protocol.clone()).collect();
         snapshot.catalog = plan.catalog.clone();
+        snapshot.notes.extend(note_on_changed_data(&snapshot));
         Ok(snapshot)
     }
 
@@ -126,6 +128,18 @@ impl Store {
         let exists = |id: &String| runs.binary_search_by(|run| id.as_str().cmp(run.id())).is_ok();
         if stored.relied_on.iter().all(exists) { stored } else { Shortcuts::default() }
     }
+}
+
+fn note_on_changed_data(snapshot: &Snapshot) -> Option<String> {
+    let outdated = snapshot.outdated_rows();
+    let files = Vec::from_iter(outdated.values().collect::<BTreeSet<_>>());
+    (!files.is_empty()).then(|| {
+        let (cases, files) = (count(outdated.len(), "case"), list(&files));
+        format!(
+            "{cases} ran on an earlier version of {files}, and the ranks take them as not yet \
+             run; --resume runs them"
+        )
+    })
 }
 
 /// Returns whether the run has a row that no newer run replaces.

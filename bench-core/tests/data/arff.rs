@@ -44,3 +44,9 @@ fn a_small_sparse_file_cannot_claim_all_memory() {
     let text = format!("{}@data\n{}", "@attribute a real\n".repeat(50_000), "{}\n".repeat(50_000));
     assert_fails(parse(text), &["limit", "cells"]);
 }
+
+#[test]
+fn a_rounded_number_does_not_pass_for_an_exact_one() {
+    let table = parse("@attribute id integer\n@data\n9007199254740993\n").unwrap();
+    assert_fails(table.integers("id"), &["line 3", "too large to be exact"]);
+}

@@ -29,6 +29,7 @@ fn every_way_to_save_a_table_gives_the_same_numbers() {
         "x,y,\n1.5,-2,\n30,0.25,\n",
         "x,y\n1.5,-2,\n30,0.25,\n",
         ",x,y\n0,1.5,-2\n7,30,0.25\n",
+        ",Unnamed: 0.1,Unnamed: 0,x,y\n0,0,0,1.5,-2\n1,1,1,30,0.25\n",
         "Unnamed: 0,x,y\n0,1.5,-2\n1,30,0.25\n",
         "\"x\" \"y\"\n\"1\" 1.5 -2\n\"2\" 30 0.25\n",
         "Measurements of 2024\n\nx,y\n1.5,-2\n30,0.25\n",

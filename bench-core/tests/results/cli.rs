@@ -54,6 +54,83 @@ fn export_converts_chooses_and_updates() {
 }
 
 #[test]
+fn compare_judges_what_is_named_as_a_metric() {
+    let scratch = with_tables();
+    let tables = [
+        ("skipped", "dataset,challenger,status,auc\nx,a,skipped,\n"),
+        ("crashed", "dataset,challenger,status,auc\nx,a,crashed,\n"),
+        ("text", "dataset,challenger,auc\nx,a,OOM\nx,b,0.3\n"),
+        ("seeds", "dataset,challenger,seed,auc\nx,a,1,0.1\nx,a,2,0.9\n"),
+        ("sorted", "dataset,challenger,seed,auc\nx,a,2,0.9\nx,a,1,0.1\n"),
+    ];
+    tables.iter().for_each(|(name, text)| drop(scratch.write(&format!("{name}.csv"), text)));
+    let codes = [
+        ("old.csv same.csv --minimize fit_ms", 1),
+        ("old.csv same.csv --minimize fit_ms --ties 1", 0),
+        ("better.csv old.csv --maximize auc --ties 0.2", 0),
+        ("better.csv old.csv --maximize auc --ties 0.05", 1),
+        ("skipped.csv crashed.csv --maximize auc", 1),
+        ("crashed.csv skipped.csv --maximize auc", 0),
+        ("old.csv text.csv --maximize auc", 2),
+        ("seeds.csv sorted.csv --maximize auc", 0),
+    ];
+    for (arguments, code) in codes {
+        let output = scratch.run(&format!("compare {arguments} --fail-on worse"));
+        assert_eq!(output.status.code(), Some(code), "{arguments}");
+    }
+}
+
+#[test]
+fn an_update_of_another_tools_table_loses_no_row() {
+    let scratch = Scratch::new();
+    let updated = |old: &str, new: &str, options: &str| {
+        scratch.write("old.csv", old);
+        scratch.write("new.csv", new);
+        let output = scratch.run(format!("export new.csv --update old.csv {options}").trim());
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success() || scratch.read("old.csv") == old);
+        if output.status.success() { scratch.read("old.csv") } else { error }
+    };
+    let old = "Dataset,Algorithm,Score\nx,1.1,1\nx,1.10,2\n";
+    let after = updated(old, "dataset,algorithm,score\nx,1.10,3\n", "");
+    assert_eq!(after, old.replace(",2", ",3"));
+
+    let (old, new) = ("dataset,solver,t\nx,a,1\n", "dataset,solver,t\nx,b,2\n");
+    assert!(updated(old, new, "").contains("--challenger-column"));
+    assert_eq!(updated(old, new, "--challenger-column solver"), format!("{old}x,b,2\n"));
+
+    let (old, new) = ("task,model,of,v\nx,a,auc,1\nx,a,f1,2\n", "task,model,of,v\nx,a,f1,3\n");
+    assert!(updated(old, new, "").contains("several committed rows are \"x::a\""));
+    assert_eq!(updated(old, new, "--protocol-column of"), old.replace(",2", ",3"));
+
+    let old = "task,model,seed,v\nx,a,0,7\nx,a,1,8\n";
+    assert_eq!(updated(old, "task,model,seed,v\nx,a,1,9\n", ""), old.replace('8', "9"));
+}
+
+#[test]
+fn an_update_of_some_settings_or_columns_leaves_the_others() {
+    let scratch = Scratch::new();
+    let old =
+        "case,challenger,status,v,run,remark\nc,a-k=1,passed,1,r2,one\nc,a-k=2,passed,2,r2,two\n";
+    let new = "case,challenger,status,v,run\nc,a-k=1,passed,5,r3\nc,a-k=2,passed,6,r3\n";
+    let update = |new: &str, options: &str| {
+        scratch.write("old.csv", old);
+        scratch.write("new.csv", new);
+        let output = scratch.run(format!("export new.csv --update old.csv {options}").trim());
+        assert!(output.status.success(), "{output:?}");
+        (scratch.read("old.csv"), String::from_utf8(output.stderr).unwrap())
+    };
+    assert_eq!(update(new, "").0, old.replace("1,r2", "5,r3").replace("2,r2", "6,r3"));
+    assert_eq!(update(new, "--where challenger=a-k=2").0, old.replace("2,r2", "6,r3"));
+
+    let (table, notes) = update(&new.replace("r3", "r1"), "--select case,v");
+    assert!(table == old && notes.contains("left out 2 rows from an earlier run"), "{notes}");
+    let (table, notes) = update("case,challenger,status,v,run\nc,a-k=1,timeout,,r3\n", "");
+    assert!(table.ends_with("remark\nc,a-k=1,timeout,,r3,one\n"), "{table}");
+    assert!(notes.contains("did not reach: a-k=2 in c"), "{notes}");
+}
+
+#[test]
 fn show_and_report_take_another_tools_table() {
     let scratch = with_tables();
     let before = scratch.read("old.csv");

@@ -102,5 +102,5 @@ fn a_cut_down_table_keeps_its_columns_and_must_tell_rows_apart() {
     let updated = committed.update(&scores().filter(|row| row["dataset"] == "y")).unwrap();
     assert_eq!(updated, csv("challenger,dataset,auc,remark\nb,y,0.25,ours\nd,y,0.2,\na,y,1.0,\n"));
     let error = csv("challenger,auc\na,1\n").update(&scores()).unwrap_err();
-    assert!(error.to_string().contains("tell them apart"), "{error}");
+    assert!(error.to_string().contains("which column holds the dataset"), "{error}");
 }

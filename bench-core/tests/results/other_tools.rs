@@ -54,6 +54,9 @@ fn options_name_other_columns_and_shapes() {
     assert_eq!(mean_ranks("file,codec,t\nx,a,2\nx,b,1\n", options), expected);
     assert_eq!(mean_ranks("File,a,b\nx,2,**1**\n", "--wide --minimize t"), expected);
     assert_eq!(mean_ranks("a,Dataset,b\n2,x,1\n", "--wide --minimize t"), expected);
+    for unnamed in [",a,b\nx,2,1\n", ",a,b\n31,2,1\n", ",name,a,b\n7,x,2,1\n"] {
+        assert_eq!(mean_ranks(unnamed, "--wide --minimize t"), expected, "{unnamed}");
+    }
     let seeds = "dataset,challenger,seed,t\nx,a,1,1\nx,a,2,9\nx,b,3,4\nx,b,4,4\n";
     assert_eq!(mean_ranks(seeds, "--minimize t"), expected);
     assert_eq!(mean_ranks(seeds, "--minimize t --average seed"), expected);
@@ -88,6 +91,8 @@ fn what_is_ambiguous_is_refused_by_its_cause() {
         ),
         ("dataset,challenger,status,t\nx,a,odd,1\n", "--minimize t", "status \"odd\""),
         ("dataset,a,b\nx,1,2\nMean,1,2\n", "--wide --minimize t", "row \"Mean\""),
+        ("dataset,a,b\nAvg. rank,1,2\nx,1,2\n", "--wide --minimize t", "row \"Avg. rank\""),
+        ("dataset,a,b,Mean\nx,1,3,2\n", "--wide --minimize t", "column \"Mean\""),
         ("dataset,a,note\nx,1,fine\n", "--wide --minimize t", "column \"note\" holds"),
         ("dataset,challenger,t\n", "--minimize t", "no rows"),
     ];

@@ -107,6 +107,51 @@ fn a_filtered_run_in_a_fresh_checkout_updates_only_its_rows() {
 }
 
 #[test]
+fn an_update_keeps_tables_apart_and_names_cases_that_are_gone() {
+    let sandbox = polyfit();
+    command(&sandbox, "export -o main.csv").assert_success();
+    let before = sandbox.read("main.csv");
+    sandbox.write("bench.toml", "constraint = 'quick'\n[constraints.quick]\nrows = 3");
+    sandbox.run(&[]).assert_success();
+    let mixed = command(&sandbox, "export --table quick --update main.csv");
+    assert_eq!(mixed.assert_says("table `main`, and these are of `quick`").code, Some(2));
+    assert_eq!(sandbox.read("main.csv"), before);
+    command(&sandbox, "export --table quick --update quick.csv").assert_says("so it is new");
+    command(&sandbox, "export --table quick --update quick.csv").assert_says("is unchanged");
+    command(&sandbox, "export --update quick.csv").assert_failure();
+    command(&sandbox, "show --table quik").assert_failure().assert_says("`main` and `quick`");
+
+    sandbox.write("main.csv", before.replace("degree=1", "degree=9"));
+    command(&sandbox, "export --update main.csv").assert_says("kept 5 cases that the suite lacks");
+}
+
+#[test]
+fn latest_is_the_last_run_under_any_constraint() {
+    let sandbox = polyfit();
+    sandbox.run(&[]).assert_success();
+    sandbox.write("bench.toml", "constraint = 'quick'\n[constraints.quick]");
+    sandbox.run(&[]).assert_success();
+    sandbox.write(DATA, "x,y\n1,9\n2,1\n3,17\n4,4\n");
+    sandbox.run(&[]).assert_success();
+    let compare = "compare previous latest --fail-on worse";
+    assert_eq!(command(&sandbox, compare).assert_says("results-quick.csv").code, Some(1));
+    command(&sandbox, &format!("{compare} --table main")).assert_success();
+}
+
+#[test]
+fn rows_from_two_versions_of_a_file_are_not_ranked_against_each_other() {
+    let sandbox = polyfit();
+    sandbox.write(DATA, "x,y\n1,9\n2,1\n3,17\n4,4\n");
+    sandbox.run(&["degree=2"]).assert_success().assert_says("an earlier version of");
+    for line in ["rank", "rank --minimize cvrmse", "export --format md"] {
+        let ranked = command(&sandbox, line).assert_success().assert_says("own.csv");
+        ranked.assert_says("1 dataset with cases not yet run is left out");
+    }
+    sandbox.run(&["--resume"]).assert_success();
+    assert!(!command(&sandbox, "rank").assert_says("over 5 datasets").text().contains("own.csv"));
+}
+
+#[test]
 fn prune_deletes_only_what_no_table_needs() {
     let sandbox = polyfit();
     for args in [&["--seed", "1"][..], &[], &["degree=2"], &["degree=2"]] {

@@ -40,7 +40,7 @@ use crate::{Error, Result};
 #[derive(Clone)]
 pub struct Table {
     name: String,
-    /// An index column comes last here, beyond `width`.
+    /// Index columns come last here, beyond `width`.
     contents: Contents,
     width: usize,
     positions: HashMap<String, Vec<usize>>,
@@ -72,13 +72,21 @@ impl Table {
     }
 
     fn new(name: &str, mut contents: Contents) -> Self {
-        let mut width = contents.names.len();
-        if width > 1 && ["", "Unnamed: 0"].contains(&&*contents.names[0]) {
+        // Each time that pandas reads and saves a file, it gains another index.
+        let is_index = |&(at, name): &(usize, &String)| {
+            let rest = name.strip_prefix("Unnamed: 0");
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+                || (at == 0 && name.is_empty())
+        };
+        let all = contents.names.len();
+        let leading = contents.names.iter().enumerate().take(all.saturating_sub(1));
+        let indices = leading.take_while(is_index).count();
+        if indices > 0 {
             contents.names[0].clear();
-            contents.names.rotate_left(1);
-            contents.columns.rotate_left(1);
-            width -= 1;
+            contents.names.rotate_left(indices);
+            contents.columns.rotate_left(indices);
         }
+        let width = all - indices;
         let mut positions: HashMap<_, Vec<_>> = HashMap::new();
         for (position, name) in contents.names.iter().enumerate() {
             positions.entry(name.clone()).or_default().push(position);
@@ -136,6 +144,9 @@ impl Table {
         let exact = |(row, &value): (usize, &f64)| {
             let integer = if value.abs() < number::FIRST_INEXACT {
                 (value.fract() == 0.0).then_some(value as i64)
+            } else if let Column::Numbers(_) = self.contents.columns[at] {
+                let problem = "is too large to be exact in a numeric column; store it as text";
+                return Err(self.cell_error(row, at, problem));
             } else {
                 self.cell(row, at).trim().parse().ok()
             };
@@ -212,6 +223,15 @@ impl Table {
             encoded.extend((0..names.len()).map(|code| indicator(code).collect()));
         }
         Ok(self.stack(&encoded))
+    }
+
+    /// The position of an unnamed first column, if that holds labels and no mere row numbers. It
+    /// does unless it is numeric and another column has text.
+    pub(crate) fn index_of_labels(&self) -> Option<usize> {
+        let is_numeric = |at| self.kind_at(at) == Kind::Numeric;
+        Some(self.width)
+            .filter(|&at| at < self.contents.names.len())
+            .filter(|&at| !is_numeric(at) || (0..at).all(is_numeric))
     }
 
     /// The text of the cell in `row` of the column at position `at`.

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     model::{Cell, CellKind, file_stem},
-    results::{Leaderboard, scoreboards},
+    results::{Leaderboard, scoreboard},
 };
 use variants::Variants;
 
@@ -74,10 +74,15 @@ impl Gallery {
     pub fn draw(overview: &Overview, histories: &[History]) -> Self {
         let sections = &overview.sections[..overview.sections.len().min(MOST_SECTIONS)];
         let mut studio = Studio { room: BUDGET, left_out: 0, stems: HashSet::new() };
-        let mut columns = Columns { overview, known: Vec::new() };
-        let mut exhibit =
-            |(index, section)| studio.exhibit(section, &mut |name| columns.get(index, name));
-        let exhibits = sections.iter().enumerate().map(&mut exhibit).collect();
+        // Half of the budget is shared out, so that the first sections cannot take it all.
+        let share = |all: usize| all / (2 * sections.len().max(1));
+        let (figures, bytes) = (share(BUDGET.0), share(BUDGET.1));
+        studio.room = (BUDGET.0 - figures * sections.len(), BUDGET.1 - bytes * sections.len());
+        let exhibit = |section: &Section| {
+            studio.room = (studio.room.0 + figures, studio.room.1 + bytes);
+            studio.exhibit(section, &|name| scoreboard(overview.snapshot, section.rows(), name))
+        };
+        let exhibits = sections.iter().map(exhibit).collect();
         studio.room = BUDGET;
         let histories = history::draw(&mut studio, histories);
         Self { exhibits, histories, left_out: studio.left_out }
@@ -86,23 +91,6 @@ impl Gallery {
     pub fn figures(&self) -> impl Iterator<Item = &Figure> {
         let exhibits = self.exhibits.iter();
         exhibits.flat_map(|e| e.boards.iter().flatten().chain(&e.others)).chain(&self.histories)
-    }
-}
-
-/// The scores in columns that are not ranked. Each costs a pass over all rows, so is made once.
-struct Columns<'a> {
-    overview: &'a Overview<'a>,
-    known: Vec<(String, Vec<Arc<Leaderboard>>)>,
-}
-
-impl Columns<'_> {
-    fn get(&mut self, section: usize, name: &str) -> Arc<Leaderboard> {
-        let place = self.known.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
-            let boards = scoreboards(self.overview.snapshot, name).into_iter().map(Arc::new);
-            self.known.push((name.to_owned(), boards.collect()));
-            self.known.len() - 1
-        });
-        self.known[place].1[section].clone()
     }
 }
 
@@ -152,13 +140,10 @@ struct Studio {
 }
 
 impl Studio {
-    fn exhibit(
-        &mut self,
-        section: &Section,
-        scores: &mut dyn FnMut(&str) -> Arc<Leaderboard>,
-    ) -> Exhibit {
+    /// `scores` gives those in a column that is not ranked.
+    fn exhibit(&mut self, section: &Section, scores: &dyn Fn(&str) -> Leaderboard) -> Exhibit {
         let durations = scores("duration_ms");
-        let Leaderboard { challengers, datasets, .. } = &*durations;
+        let Leaderboard { challengers, datasets, .. } = &durations;
         let subject = &Subject { section, challengers, datasets, variants: Variants::of(section) };
         let mut exhibit = Exhibit::default();
         exhibit

@@ -7,7 +7,7 @@ use super::{
     curves::{Curve, summarise, thin},
 };
 use crate::{
-    model::{Attachment, Part, Row, Series, SeriesStyle},
+    model::{Attachment, Outcome, Part, Row, Series, SeriesStyle, Status},
     report::{
         chart::{
             Scale, Style,
@@ -133,7 +133,9 @@ impl<'a> Recorded<'a> {
 pub(super) fn draw(studio: &mut Studio, subject: &Subject) -> Vec<Figure> {
     let mut names = Bounded::<&str, Bounded<&str, Recorded>>::default();
     for row in subject.section.rows() {
-        if row.outcome.base.attachments.is_empty() && row.outcome.settings.is_empty() {
+        let Outcome { status, base, settings, .. } = &row.outcome;
+        // What a failed case has recorded is in no score, and must not set the best value here.
+        if *status != Status::Passed || (base.attachments.is_empty() && settings.is_empty()) {
             continue;
         }
         for sheet in all_sheets(row) {

@@ -1,7 +1,5 @@
 //! What the challengers' quality costs in time, and where that time goes.
 
-use std::sync::Arc;
-
 use super::{Drawing, Figure, Studio, Subject, scores::MOST_ROWS};
 use crate::{
     model::{Cell, CellKind, Direction},
@@ -63,7 +61,7 @@ pub(super) fn draw(
     studio: &mut Studio,
     subject: &Subject,
     durations: &Leaderboard,
-    columns: &[Arc<Leaderboard>],
+    columns: &[Leaderboard],
 ) -> Vec<Figure> {
     let challengers = 0..durations.challengers.len();
     let all_finished =
@@ -79,7 +77,7 @@ pub(super) fn draw(
     let measured = section.columns(1, is_measured).pop();
     // A case's own time covers all its settings, and `Bag::measure` fills a fixed budget.
     let whole = (!has_settings && measured.is_none()).then_some(durations);
-    let columns = columns.iter().map(|column| &**column);
+    let columns = columns.iter();
 
     let cost = whole.or_else(|| columns.clone().find(|column| Some(&*column.metric) == measured));
     if let Some((board, cost)) = section.boards.first().zip(cost)

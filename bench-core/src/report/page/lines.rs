@@ -22,7 +22,7 @@ const MOST_CELLS: usize = 6_000_000;
 const MOST_CHARACTERS: usize = 300;
 
 /// The page spells the test name as its parts, and says itself which timings not to trust.
-const REDUNDANT: [&str; 2] = ["case", columns::TIMINGS];
+const REDUNDANT: [&str; 3] = ["case", columns::TABLE, columns::TIMINGS];
 /// What another tool's table does not tell.
 const OF_RUNS: [&str; 6] = ["repeat", "seed", "duration_ms", "run", "commit", "optimized"];
 

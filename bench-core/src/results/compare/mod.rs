@@ -8,7 +8,7 @@ use anyhow::Context;
 
 use super::{
     Results, Schema,
-    schema::{Roles, is_timing, with_losses_negated},
+    schema::{Roles, SEED, find, is_timing, with_losses_negated},
 };
 use crate::{
     Result,
@@ -62,7 +62,8 @@ impl Results {
     /// gives, or else those that the suite declares.
     ///
     /// Of a suite's table, the status and all that the cases recorded are compared. Of another
-    /// tool's, only the metrics are, if any are named.
+    /// tool's, only the metrics are, if any are named. A timing that `schema` names as a metric
+    /// counts as any other value does.
     pub fn compare(&self, new: &Self, schema: &Schema) -> Result<Comparison> {
         self.compare_by(new, schema, is_same)
     }
@@ -81,12 +82,17 @@ impl Results {
             Roles::find(tables[1], schema).context("in the new table")?,
         ];
         let metrics = schema.metrics_of(new).or_else(|_| schema.metrics_of(self))?;
-        let columns = compared_columns(tables, &roles, &metrics);
+        let columns = compared_columns(tables, &roles, &metrics, schema);
+        for (table, side) in tables.into_iter().zip(["old", "new"]) {
+            for name in table.names().filter(|name| schema.names_metric(name)) {
+                table.numbers(name).with_context(|| format!("in the {side} table"))?;
+            }
+        }
 
-        let mut unmatched: HashMap<_, _> =
-            keys(tables[0], &roles[0]).into_iter().zip(0..).collect();
+        let [old_keys, new_keys] = keys_of_both(tables, &roles);
+        let mut unmatched: HashMap<_, _> = old_keys.into_iter().zip(0..).collect();
         let mut comparison = Comparison::default();
-        for (row, key) in keys(tables[1], &roles[1]).into_iter().enumerate() {
+        for (row, key) in new_keys.into_iter().enumerate() {
             let Some(old_row) = unmatched.remove(&key) else {
                 comparison.new.push(key.name());
                 continue;
@@ -99,7 +105,11 @@ impl Results {
             };
             let statuses = roles[0].status_of(self, old_row)?.zip(roles[1].status_of(new, row)?);
             if let Some((was, is)) = statuses.filter(|(was, is)| was != is) {
-                let better = [was, is].contains(&Status::Passed).then_some(is == Status::Passed);
+                let better = match (was, is) {
+                    (_, Status::Passed) => Some(true),
+                    (Status::Passed, _) => Some(false),
+                    _ => (!has_failed(was) && has_failed(is)).then_some(false),
+                };
                 comparison.moved.push(moved(
                     "status",
                     was.as_str().into(),
@@ -112,7 +122,9 @@ impl Results {
                 let [was, is] = [(0, old_row), (1, row)].map(|(side, row)| {
                     places[side].map_or(&Value::Missing, |at| &tables[side].columns[at][row])
                 });
-                if !is_same(was, is) {
+                let numbers = || was.as_f64().zip(is.as_f64());
+                if !is_same(was, is) && !numbers().is_some_and(|(a, b)| schema.lets_tie(name, a, b))
+                {
                     let named = metrics.iter().find(|metric| resembles(&metric.name, name));
                     let metric = named.or_else(|| new.declared(row, name));
                     let metric = metric.or_else(|| self.declared(old_row, name));
@@ -138,10 +150,15 @@ impl Results {
     }
 }
 
+fn has_failed(status: Status) -> bool {
+    !status.is_ok() && status != Status::NotRun
+}
+
 fn compared_columns<'a>(
     tables: [&'a Results; 2],
     roles: &[Roles; 2],
     metrics: &[Metric],
+    schema: &Schema,
 ) -> Vec<Column<'a>> {
     let mut columns: Vec<Column> = Vec::new();
     for (side, (table, roles)) in tables.into_iter().zip(roles).enumerate() {
@@ -151,7 +168,7 @@ fn compared_columns<'a>(
             let is_named = metrics.iter().any(|metric| resembles(&metric.name, name));
             let is_wanted = is_named || metrics.is_empty() || roles.case.is_some();
             let timing = is_wanted && is_timing(table, name);
-            if !is_wanted || (columns::is_reserved(name) && !timing) {
+            if !is_wanted || (columns::is_reserved(name) && !timing && !is_named) {
                 continue;
             }
             // A suite's columns are matched exactly: it may record both `f1` and `F1`.
@@ -163,9 +180,13 @@ fn compared_columns<'a>(
                 columns.len() - 1
             });
             columns[index].places[side] = Some(at);
-            columns[index].timing |= timing;
+            // A suite knows what it recorded, where a file has only the column's name to go by.
+            if table.origin.is_some() || tables[1 - side].origin.is_none() && timing {
+                columns[index].timing = timing;
+            }
         }
     }
+    columns.iter_mut().for_each(|column| column.timing &= !schema.names_metric(column.name));
     columns
 }
 
@@ -180,9 +201,20 @@ impl Key {
     }
 }
 
-fn keys(table: &Results, roles: &Roles) -> Vec<Key> {
-    let averaged = if roles.case.is_some() { &[][..] } else { &roles.averaged };
-    let (places, mut seen) = ([&roles.labels(), averaged].concat(), HashMap::new());
+/// Replicates that no label tells apart are paired by their seeds, or else by their order.
+fn keys_of_both(tables: [&Results; 2], roles: &[Roles; 2]) -> [Vec<Key>; 2] {
+    let plain = [0, 1].map(|side| keys(tables[side], &roles[side], None));
+    let seeds = tables.map(|table| find(table, SEED));
+    if plain.iter().flatten().all(|key| key.1 == 0) || seeds.contains(&None) {
+        return plain;
+    }
+    [0, 1].map(|side| keys(tables[side], &roles[side], seeds[side]))
+}
+
+fn keys(table: &Results, roles: &Roles, seed: Option<usize>) -> Vec<Key> {
+    let mut averaged = if roles.case.is_some() { Vec::new() } else { roles.averaged.clone() };
+    averaged.extend(seed.filter(|seed| !averaged.contains(seed)));
+    let (places, mut seen) = ([roles.labels(), averaged.clone()].concat(), HashMap::new());
     let key = |row: usize| {
         let label = |&at: &usize| match (&table.columns[at][row], &*table.names[at]) {
             // A single run is the same case as the first of several.

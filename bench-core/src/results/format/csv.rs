@@ -4,7 +4,7 @@ use std::{fmt::Write as _, io::Write, path::Path, sync::Arc};
 
 use anyhow::Context;
 
-use super::cell;
+use super::{IsLabel, cell};
 use crate::{
     Result,
     data::{Kind, Table},
@@ -18,13 +18,13 @@ use crate::{
 /// Writes a suite's `results.csv`, straight from its rows. `out` needs no buffer.
 pub(crate) fn write_csv(snapshot: &Snapshot, out: impl Write) -> Result<()> {
     let layout = Layout::of(snapshot);
-    let mut writer = Writer::new(layout.names(), out);
+    let mut writer = Writer::new(layout.names(), &|_| false, out);
     layout.for_each_line(|_, _, fields| writer.line(fields))?;
     writer.finish()
 }
 
-pub(super) fn write(table: &Results, out: impl Write) -> Result<()> {
-    let (mut writer, mut fields) = (Writer::new(&table.names, out), Vec::new());
+pub(super) fn write(table: &Results, is_label: IsLabel, out: impl Write) -> Result<()> {
+    let (mut writer, mut fields) = (Writer::new(&table.names, is_label, out), Vec::new());
     for row in table.rows() {
         fields.clear();
         fields.extend(row.cells().map(|(_, value)| Field::Value(value)));
@@ -43,9 +43,13 @@ pub(super) fn write(table: &Results, out: impl Write) -> Result<()> {
 }
 
 /// Reads a file as it was saved. The columns that `is_label` accepts are text.
-pub(super) fn read(path: &Path, is_label: &dyn Fn(&str) -> bool) -> Result<Results> {
+pub(super) fn read(path: &Path, is_label: IsLabel) -> Result<Results> {
     let file = Table::reader().header(true).read(path)?;
     let mut columns = Vec::new();
+    if let Some(at) = file.index_of_labels() {
+        let labels = (0..file.len()).map(|row| cell::parse(&file.cell(row, at), true));
+        columns.push((String::new(), labels.collect()));
+    }
     for (at, name) in file.names().iter().enumerate() {
         let name = cell::parse(name, true).to_string();
         let is_text = is_text_column(&name) || is_label(&name);
@@ -82,7 +86,7 @@ struct Writer<W> {
 impl<W: Write> Writer<W> {
     const FLUSH_AT: usize = 1 << 16;
 
-    fn new(names: &[Arc<str>], out: W) -> Self {
+    fn new(names: &[Arc<str>], is_label: IsLabel, out: W) -> Self {
         let mut buffer = String::new();
         for name in names {
             // Readers trim the header.
@@ -92,7 +96,8 @@ impl<W: Write> Writer<W> {
         if buffer.pop().is_some() {
             buffer.push('\n');
         }
-        Self { out, buffer, is_text: names.iter().map(|name| is_text_column(name)).collect() }
+        let is_text = names.iter().map(|name| is_text_column(name) || is_label(name)).collect();
+        Self { out, buffer, is_text }
     }
 
     fn line(&mut self, fields: &[Field]) -> Result<()> {

@@ -61,6 +61,9 @@ impl Format {
     }
 }
 
+/// Says of a column's name whether it holds labels, which are text whatever they look like.
+type IsLabel<'a> = &'a dyn Fn(&str) -> bool;
+
 impl Results {
     /// Reads a JSON, JSON Lines or Parquet file, by its extension. Any other file is read as CSV,
     /// with whatever separator, decimal mark, encoding and title it was saved with.
@@ -69,7 +72,7 @@ impl Results {
     }
 
     /// As [`read`](Self::read); the CSV columns that `is_label` accepts are text.
-    pub(super) fn read_with_labels(path: &Path, is_label: &dyn Fn(&str) -> bool) -> Result<Self> {
+    pub(super) fn read_with_labels(path: &Path, is_label: IsLabel) -> Result<Self> {
         let table = match Format::of(path).unwrap_or(Format::Csv) {
             Format::Csv => return csv::read(path, is_label),
             Format::Json | Format::JsonLines => {
@@ -86,15 +89,23 @@ impl Results {
     /// Writes a file in the [format that its extension names](Format::of), creating its folder. An
     /// earlier file is replaced only once the new one is whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let format = Format::of(&path)?;
-        crate::os::replace_with(path.as_ref(), |out| self.write(format, out))
+        self.save_with_labels(path.as_ref(), &|_| false)
+    }
+
+    /// The inverse of [`read_with_labels`](Self::read_with_labels).
+    pub(super) fn save_with_labels(&self, path: &Path, is_label: IsLabel) -> Result<()> {
+        let format = Format::of(path)?;
+        crate::os::replace_with(path, |out| match format {
+            Format::Csv => csv::write(self, is_label, out),
+            _ => self.write(format, out),
+        })
     }
 
     /// Writes the table in a format.
     pub fn write(&self, format: Format, out: impl Write) -> Result<()> {
         let mut out = BufWriter::new(out);
         match format {
-            Format::Csv => csv::write(self, &mut out)?,
+            Format::Csv => csv::write(self, &|_| false, &mut out)?,
             Format::Json => json::write(self, json::ARRAY, &mut out)?,
             Format::JsonLines => json::write(self, json::LINES, &mut out)?,
             Format::Parquet => out.write_all(&parquet::encode(self)?)?,

@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use friedman::Friedman;
 pub(super) use suite::leaderboards_of_lines;
-pub(crate) use suite::{leaderboards, scoreboards};
+pub(crate) use suite::{leaderboards, scoreboard};
 pub use wilcoxon::Pair;
 pub(crate) use wilcoxon::holm;
 

@@ -14,25 +14,37 @@ type Keep<'a> = &'a dyn Fn(usize, usize) -> bool;
 /// One leaderboard for each declared metric of each protocol, and for each value of the protocol's
 /// parameters that are not averaged.
 pub(crate) fn leaderboards(snapshot: &Snapshot) -> Vec<Leaderboard> {
-    boards(snapshot, None, &|_, _| true)
+    leaderboards_of_lines(snapshot, &|_, _| true)
 }
 
 /// As [`leaderboards`], for some of the lines.
 pub(in crate::results) fn leaderboards_of_lines(of: &Snapshot, keep: Keep) -> Vec<Leaderboard> {
-    boards(of, None, keep)
+    boards(of, of.rows.iter(), None, keep)
 }
 
-/// The scores in any column, declared or not, for each pooled protocol label. Nothing is ranked.
-pub(crate) fn scoreboards(snapshot: &Snapshot, column: &str) -> Vec<Leaderboard> {
+/// The scores in any column, declared or not, of some rows that share a pooled protocol label.
+/// Nothing is ranked.
+pub(crate) fn scoreboard<'a>(
+    snapshot: &'a Snapshot,
+    rows: impl Iterator<Item = &'a Row>,
+    column: &str,
+) -> Leaderboard {
     let (name, direction) = (column.to_owned(), Direction::Minimize);
-    boards(snapshot, Some(&Metric { name, direction, ties: None, tolerance: None }), &|_, _| true)
+    let metric = Metric { name, direction, ties: None, tolerance: None };
+    boards(snapshot, rows, Some(&metric), &|_, _| true).remove(0)
 }
 
-fn boards(snapshot: &Snapshot, undeclared: Option<&Metric>, keep: Keep) -> Vec<Leaderboard> {
+/// For the declared metrics, `rows` are all that the snapshot has.
+fn boards<'a>(
+    snapshot: &'a Snapshot,
+    rows: impl Iterator<Item = &'a Row>,
+    undeclared: Option<&Metric>,
+    keep: Keep,
+) -> Vec<Leaderboard> {
     let (mut protocols, mut groups) = (Axis::default(), Vec::<Group>::new());
     let (mut previous, mut is_whole) = (None, true);
-    let is_required = undeclared.is_none() && !snapshot.catalog.0.is_empty();
-    for (index, row) in snapshot.rows.iter().enumerate() {
+    let outdated = if undeclared.is_none() { snapshot.outdated_rows() } else { Default::default() };
+    for (index, row) in rows.enumerate() {
         if !(keep(index, 0) || (1..=row.outcome.settings.len()).any(|sheet| keep(index, sheet))) {
             is_whole = false;
             continue;
@@ -42,17 +54,25 @@ fn boards(snapshot: &Snapshot, undeclared: Option<&Metric>, keep: Keep) -> Vec<L
             let declared = snapshot.protocols.iter().find(|p| p.name == row.case.protocol.name);
             let declared = declared.map_or(&[][..], |protocol| &protocol.metrics);
             let metrics = undeclared.map_or(declared, std::slice::from_ref);
-            let boards = metrics.iter().map(|metric| Board::new(metric, is_required)).collect();
+            let is_required = |metric: &Metric| {
+                let protocols = snapshot.catalog.0.iter().map(|grid| &grid.protocol);
+                let own = protocols.filter(|it| it.name == row.case.protocol.name);
+                undeclared.is_none()
+                    && own.flat_map(|it| &it.metrics).any(|it| it.name == metric.name)
+            };
+            let boards = metrics.iter().map(|it| Board::new(it, is_required(it))).collect();
             groups.push(Group { name: &row.case.protocol.name, boards, repeats: BTreeSet::new() });
         }
         let again = previous.replace(&row.case).is_some_and(|case| is_same(case, &row.case));
         groups[group].repeats.insert(row.case.repeat);
+        let status =
+            if outdated.contains_key(&index) { Status::NotRun } else { row.outcome.status };
         for board in &mut groups[group].boards {
-            board.add(row, again, &|sheet| keep(index, sheet));
+            board.add(row, status, again, &|sheet| keep(index, sheet));
         }
     }
 
-    if is_whole && is_required {
+    if is_whole && undeclared.is_none() {
         snapshot
             .catalog
             .0
@@ -145,12 +165,12 @@ impl<'a> Board<'a> {
         }
     }
 
-    fn add(&mut self, row: &'a Row, again: bool, keep: &dyn Fn(usize) -> bool) {
+    fn add(&mut self, row: &'a Row, status: Status, again: bool, keep: &dyn Fn(usize) -> bool) {
         let (case, outcome, tally) = (&row.case, &row.outcome, &mut self.tally);
         let family = pool(&mut tally.families, case.challenger.as_deref());
         let dataset = pool(&mut tally.datasets, case.dataset.as_deref());
         let has_metric = |sheet| outcome.metric(sheet, &self.metric.name).is_some();
-        let status = match outcome.status {
+        let status = match status {
             // It ran before the metric was declared.
             Status::Passed if self.is_required && !outcome.sheets().all(has_metric) => {
                 Status::NotRun

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Result,
     model::{
-        Build, Cell, CellKind, Direction, Metric, Outcome, Protocol, Provenance, Row, Sheet,
+        Build, Cell, CellKind, Direction, Metric, Outcome, Protocol, Provenance, Role, Row, Sheet,
         Snapshot, Status, Usage, Value, columns,
     },
     results::{Results, table::number, wording::count},
@@ -39,7 +39,7 @@ impl Results {
         let (mut lines, roles) = match &table.origin {
             Some(origin) if schema.keeps_labels() => (cases::lines_of_suite(origin), None),
             _ => {
-                let roles = Roles::find(table, schema)?;
+                let roles = Roles::find(table, &schema.with_averages_of(table))?;
                 (cases::lines_of(table, &roles)?, Some(roles))
             }
         };
@@ -68,9 +68,44 @@ impl Results {
         }
 
         let names: BTreeSet<_> = rows.iter().map(|row| row.case.protocol.name.clone()).collect();
-        let protocol = |name| Protocol { name, metrics: metrics.clone(), ..Protocol::default() };
+        let suite = table.origin.as_ref().map(|origin| &origin.snapshot);
+        let protocol = |name: Arc<str>| {
+            // Under other labels, a protocol's name is followed by its parameters.
+            let is_own = |it: &&Arc<Protocol>| {
+                name.strip_prefix(&*it.name)
+                    .is_some_and(|it| it.is_empty() || it.starts_with(['-', ' ']))
+            };
+            let declared = suite.iter().flat_map(|suite| &suite.protocols).filter(is_own);
+            let declared = declared.flat_map(|protocol| &protocol.metrics);
+            let metrics = metrics.iter().map(|metric| {
+                let own = declared.clone().find(|it| it.name == metric.name);
+                Metric { ties: metric.ties.or(own.and_then(|it| it.ties)), ..metric.clone() }
+            });
+            Protocol { metrics: metrics.collect(), name, ..Protocol::default() }
+        };
         let protocols = names.into_iter().map(protocol).map(Arc::new).collect();
-        Ok(Snapshot { protocols, rows, notes, ..Snapshot::default() })
+        let whole = suite.filter(|suite| roles.is_none() && suite.rows.len() == rows.len());
+        let catalog = whole.map(|suite| suite.catalog.clone()).unwrap_or_default();
+        let runs = suite.map(|suite| suite.runs.clone()).unwrap_or_default();
+        Ok(Snapshot { protocols, catalog, rows, runs, notes, ..Snapshot::default() })
+    }
+}
+
+impl Schema {
+    /// Also averages over what the suite behind `table` does, unless that is to be a label.
+    fn with_averages_of(&self, table: &Results) -> Self {
+        let rows = table.origin.iter().flat_map(|origin| &origin.snapshot.rows);
+        let parts = rows.flat_map(|row| Role::ALL.into_iter().zip(row.case.parts()));
+        let params = parts.filter_map(|(role, part)| Some((role, &part?.params)));
+        let averaged: BTreeSet<_> = params
+            .flat_map(|(role, params)| params.iter().map(move |param| (role as usize, param)))
+            .filter(|(_, param)| param.averaged)
+            .map(|(role, param)| (role, &*param.key))
+            .collect();
+        let names = averaged.into_iter().map(|(role, key)| format!("{}.{key}", Role::ALL[role]));
+        names
+            .filter(|name| !self.may_be_label(name))
+            .fold(self.clone(), |it, name| it.average(&name))
     }
 }
 
@@ -156,13 +191,14 @@ impl<'a> Importer<'a> {
             }
         }
 
-        let (status, run) = match (self.roles, &table.origin) {
-            (None, Some(origin)) => {
+        let (status, run) = match &table.origin {
+            Some(origin) => {
                 let row = &origin.snapshot.rows[origin.lines[index].0];
+                outcome.inputs = row.outcome.inputs.clone();
                 (Some(row.outcome.status), &row.run)
             }
-            (roles, _) => (
-                roles.map_or(Ok(None), |roles| roles.status_of(table, index))?,
+            None => (
+                self.roles.map_or(Ok(None), |roles| roles.status_of(table, index))?,
                 &self.runs[usize::from(*value(self.optimized) != Value::Bool(false))],
             ),
         };

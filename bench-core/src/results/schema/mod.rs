@@ -12,11 +12,12 @@ use std::path::Path;
 use anyhow::Context;
 
 pub(super) use amlb::with_losses_negated;
-pub(super) use roles::{Roles, is_timing};
+pub(super) use roles::{Roles, SEED, find, is_timing};
 
 use super::{Leaderboard, Results, format::parse_cell, leaderboards};
 use crate::{
     Result,
+    data::resembles,
     model::{Direction, Metric},
 };
 
@@ -91,7 +92,7 @@ impl Schema {
     /// and gives a wide table one row for each value.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Results> {
         let path = path.as_ref();
-        let mut table = Results::read_with_labels(path, &|name| self.may_be_label(name))?;
+        let mut table = self.read_labels(path)?;
         if self.wide {
             return wide::lengthen(&table, self).with_context(|| format!("in {}", path.display()));
         }
@@ -103,9 +104,33 @@ impl Schema {
         Ok(table)
     }
 
+    /// Reads a file with its labels as they are written, and changes nothing else.
+    pub(crate) fn read_labels(&self, path: &Path) -> Result<Results> {
+        Results::read_with_labels(path, &|name| self.may_be_label(name))
+    }
+
+    /// Saves what [`read_labels`](Self::read_labels) has read.
+    pub(crate) fn save_labels(&self, table: &Results, path: &Path) -> Result<()> {
+        table.save_with_labels(path, &|name| self.may_be_label(name))
+    }
+
+    pub(crate) fn is_wide(&self) -> bool {
+        self.wide
+    }
+
     /// Whether anything is said beyond the defaults.
     pub(crate) fn is_default(&self) -> bool {
         self.keeps_labels() && self.metrics.is_empty() && self.ties.is_none()
+    }
+
+    /// Whether two numbers of a column tie.
+    pub(super) fn lets_tie(&self, column: &str, a: f64, b: f64) -> bool {
+        self.ties.is_some_and(|ties| (a - b).abs() <= ties)
+            && (self.metrics.is_empty() || self.names_metric(column))
+    }
+
+    pub(super) fn names_metric(&self, column: &str) -> bool {
+        self.metrics.iter().any(|(name, _)| resembles(name, column))
     }
 
     fn keeps_labels(&self) -> bool {

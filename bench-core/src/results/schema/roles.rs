@@ -16,6 +16,8 @@ const CHALLENGER: &[&str] =
     &["challenger", "framework", "algorithm", "method", "model", "detector"];
 const DATASET: &[&str] = &["dataset", "task"];
 const REPLICATES: [&str; 2] = ["repeat", "fold"];
+/// The column that tells rows apart where the labels do not.
+pub(in crate::results) const SEED: &str = "seed";
 
 /// The positions of the columns that identify a table's rows.
 pub(in crate::results) struct Roles {
@@ -31,7 +33,7 @@ pub(in crate::results) struct Roles {
     pub case: Option<usize>,
 }
 
-pub(super) fn find(table: &Results, name: &str) -> Option<usize> {
+pub(in crate::results) fn find(table: &Results, name: &str) -> Option<usize> {
     table.find(name).or_else(|| {
         let mut alike = table.names().enumerate().filter(|(_, known)| resembles(known, name));
         alike.next().filter(|_| alike.next().is_none()).map(|(at, _)| at)
@@ -62,6 +64,12 @@ impl Schema {
         let usual = CHALLENGER.iter().chain(DATASET).chain(&["protocol", amlb::CONSTRAINT]);
         let mut labels = named.map(String::as_str).chain(usual.copied());
         labels.any(|label| resembles(label, column))
+    }
+
+    /// Whether a column is a label or numbers the replicates.
+    pub(in crate::results) fn may_identify(&self, column: &str) -> bool {
+        let mut replicates = self.averaged.iter().map(String::as_str).chain(REPLICATES);
+        self.may_be_label(column) || replicates.any(|name| resembles(name, column))
     }
 }
 
@@ -110,6 +118,8 @@ impl Roles {
                 parameters
             });
         }
+        averaged.sort_unstable();
+        averaged.dedup();
         averaged.retain(|at| !replicates.contains(at));
         let status = find(table, "status");
         Ok(Self { protocol, challenger, dataset, replicates, averaged, status, case })

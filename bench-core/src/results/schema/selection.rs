@@ -20,4 +20,16 @@ impl Results {
             selected.contains(case) || known.find(case.key()).is_none()
         }))
     }
+
+    /// The names of the cases here that the suite behind `other` does not have, where that is known.
+    pub(crate) fn cases_unknown_to(&self, other: &Self) -> Vec<String> {
+        let roles = Roles::find(self, &Schema::new()).ok().filter(|roles| roles.case.is_some());
+        let lines = roles.and_then(|roles| cases::lines_of(self, &roles).ok());
+        let Some((origin, lines)) = other.origin.as_ref().zip(lines) else { return Vec::new() };
+        let known = origin.snapshot.catalog.index();
+        let unknown = lines.iter().filter(|line| known.find(line.case.key()).is_none());
+        let mut names: Vec<_> = unknown.map(|line| line.case.name()).collect();
+        names.dedup();
+        names
+    }
 }

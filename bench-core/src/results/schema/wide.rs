@@ -6,8 +6,21 @@ use super::{Schema, roles};
 use crate::{Result, data::resembles, model::Value, results::Results};
 
 /// What people call a row or a column that sums up the others.
-const SUMMARIES: [&str; 9] =
-    ["mean", "average", "avg", "median", "total", "mean rank", "average rank", "avg rank", "wins"];
+const SUMMARIES: [&str; 13] = [
+    "mean",
+    "average",
+    "avg",
+    "median",
+    "total",
+    "std",
+    "stdev",
+    "std dev",
+    "rank",
+    "mean rank",
+    "average rank",
+    "avg rank",
+    "wins",
+];
 
 /// The table with one row for each value.
 pub(super) fn lengthen(wide: &Results, schema: &Schema) -> Result<Results> {
@@ -21,14 +34,21 @@ pub(super) fn lengthen(wide: &Results, schema: &Schema) -> Result<Results> {
         !labels.iter().any(|label| matches!(label, Value::Float(_))),
         "column {index:?} holds scores, not datasets: name their column with --dataset-column"
     );
-    let is_summary = |label: &&str| SUMMARIES.iter().any(|word| resembles(word, label));
-    if let Some(label) = labels.last().and_then(Value::as_str).filter(is_summary) {
+    let is_summary = |label: &str| {
+        let label = label.replace(['*', '.'], "");
+        SUMMARIES.iter().any(|word| resembles(word, &label))
+    };
+    if let Some(label) = labels.iter().filter_map(Value::as_str).find(|it| is_summary(it)) {
         bail!(
             "the row {label:?} would be ranked as a dataset: delete it, or rename it if it is one"
         );
     }
     let mut table = wide.clone();
     for name in wide.names().filter(|name| *name != &**index) {
+        ensure!(
+            !is_summary(name),
+            "the column {name:?} would be ranked as a challenger: delete it, or rename it if it is one"
+        );
         table = super::with_numbers_read(&table, name)?;
         table.numbers(name).context("with --wide, every column but the datasets' holds scores")?;
     }

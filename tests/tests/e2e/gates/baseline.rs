@@ -253,3 +253,32 @@ fn an_unoptimised_build_leaves_timings_alone() {
     results(&sandbox, &["accept"]).assert_success().assert_says("2 cases changed");
     assert!(sandbox.read(FILE).contains("fit_ms") && history.exists());
 }
+
+#[test]
+fn many_moves_are_accepted_at_once_and_a_constraint_without_a_baseline_says_so() {
+    let sandbox = accepted();
+    sandbox.write("scores/a.txt", "hits=1");
+    sandbox.write("scores/b.txt", "hits=1");
+    let ran = sandbox.run(&[]).assert_failure().assert_says("2 cases fail a gate");
+    sandbox.paste(&ran.command_with("-- --accept")).assert_success();
+    sandbox.run(&[]).assert_success();
+
+    sandbox.write("bench.toml", "constraint = 'quick'\n[constraints.quick]");
+    sandbox.run(&[]).assert_success().assert_says("no baselines/gates/baseline-quick.jsonl gates");
+    results(&sandbox, &["accept"]).assert_success();
+    assert!(sandbox.read("baselines/gates/baseline-quick.jsonl").contains("scores-b"));
+}
+
+#[test]
+fn a_move_in_an_earlier_build_is_accepted_only_by_name() {
+    let mut sandbox = accepted();
+    sandbox.write("scores/a.txt", "hits=1");
+    sandbox.run(&[]).assert_failure();
+    sandbox.rebuild();
+    sandbox.run(&["scores-b"]).assert_success();
+    let before = sandbox.read(FILE);
+    results(&sandbox, &["accept"]).assert_failure().assert_says("moved in an earlier build");
+    assert_eq!(sandbox.read(FILE), before);
+    results(&sandbox, &["accept", "scores-a"]).assert_success();
+    assert!(sandbox.read(FILE).contains("\"hits\":1"));
+}
