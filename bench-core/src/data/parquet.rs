@@ -17,6 +17,7 @@ use super::{
     number::FIRST_INEXACT,
     source::{self, excerpt},
     table::{Column, Contents, Dictionary, Storage},
+    threads,
 };
 use crate::Result;
 
@@ -41,25 +42,25 @@ fn read(bytes: Vec<u8>) -> Result<Contents> {
     source::check_size(expanded)?;
     source::check_growth(size, expanded)?;
 
-    let mut builders: Vec<_> = schema.root_schema().get_fields().iter().map(|_| None).collect();
-    for (leaf, descriptor) in schema.columns().iter().enumerate() {
-        let root = schema.get_column_root_ptr(leaf);
-        let slot = &mut builders[schema.get_column_root_idx(leaf)];
-        if slot.is_some() {
-            continue;
-        }
-        let builder = slot.insert(Builder::Numbers(Vec::new()));
+    // The first leaf of each field stands for it.
+    let mut leaves = Vec::from_iter(0..schema.num_columns());
+    leaves.dedup_by_key(|leaf| schema.get_column_root_idx(*leaf));
+    let read_field = |&leaf: &usize| {
+        let (root, descriptor) = (schema.get_column_root(leaf), &schema.columns()[leaf]);
+        let mut builder = Builder::Numbers(Vec::with_capacity(rows));
         if root.is_primitive() && descriptor.max_rep_level() == 0 {
-            read_flat(&file, leaf, descriptor, builder)
+            read_flat(&file, leaf, descriptor, &mut builder)
         } else {
-            read_nested(&file, root.clone(), builder)
+            read_nested(&file, schema.get_column_root_ptr(leaf), &mut builder)
         }
         .with_context(|| format!("column {}", excerpt(root.name())))?;
         ensure!(builder.len() == rows, "column {} is damaged", excerpt(root.name()));
-    }
-
-    let fields = schema.root_schema().get_fields().iter().zip(builders);
-    let mut named: Vec<_> = fields.filter_map(|(field, own)| Some((field.name(), own?))).collect();
+        Ok((root.name(), builder))
+    };
+    let share = leaves.len().div_ceil(threads::count_for(expanded as usize)).max(1);
+    let read =
+        threads::map(leaves.chunks(share), |some| Vec::from_iter(some.iter().map(read_field)));
+    let mut named = read.into_iter().flatten().collect::<Result<Vec<_>>>()?;
     named.sort_by_key(|(name, _)| *name != PANDAS_INDEX);
     let column = |(name, builder): (&str, Builder)| {
         (if name == PANDAS_INDEX { String::new() } else { name.to_owned() }, builder.finish())
@@ -145,18 +146,25 @@ impl Builder {
         }
     }
 
+    #[inline]
     fn push(&mut self, field: Field) {
         match (&mut *self, exact_number(&field)) {
             (Self::Numbers(values), Some(value)) => values.push(value),
-            (Self::Numbers(values), None) => {
+            _ => self.push_text(field),
+        }
+    }
+
+    fn push_text(&mut self, field: Field) {
+        match self {
+            Self::Numbers(values) => {
                 let mut text = Dictionary::default();
                 for value in values {
                     text.push((!value.is_nan()).then(|| value.to_string()).as_deref());
                 }
                 *self = Self::Text(text);
-                self.push(field);
+                self.push_text(field);
             }
-            (Self::Text(text), _) => match field {
+            Self::Text(text) => match field {
                 Field::Null => text.push(None),
                 Field::Str(value) => text.push(Some(&value)),
                 other => text.push(Some(&other.to_string())),
@@ -179,6 +187,7 @@ impl Builder {
     }
 }
 
+#[inline]
 fn exact_number(field: &Field) -> Option<f64> {
     let exact = |value: f64| (value.abs() < FIRST_INEXACT).then_some(value);
     Some(match *field {
