@@ -67,7 +67,8 @@ impl Store {
             Provenance { run: self.id_for(&merged)?, merged, ..newest.provenance.clone() };
         forget_shard(&mut provenance);
         provenance.inputs.clear();
-        if shard_runs().any(|it| it.provenance.build.fingerprint != provenance.build.fingerprint) {
+        let mut current = sources.iter().filter(|source| source.is_current());
+        if current.any(|it| it.provenance.build.fingerprint != provenance.build.fingerprint) {
             provenance.build.fingerprint.clear();
         }
 
@@ -101,13 +102,18 @@ impl Store {
 
     /// A merge has the last word on its cases, also where this folder has newer rows for them.
     fn note_on_later_runs(&self, sources: &[Source]) -> Result<Option<String>> {
-        let Some(newest) = sources.first().map(|it| &it.provenance) else { return Ok(None) };
-        let runs = self.runs()?.into_iter().take_while(|run| run.id() > newest.run.as_str());
-        let is_hidden = |run: &Provenance| run.table == newest.table && run.merged.is_empty();
+        let Some(oldest) = sources.iter().rfind(|it| it.shard.is_some()) else { return Ok(None) };
+        let runs = self.runs()?.into_iter().take_while(|run| run.id() > oldest.run.id());
+        let taken: HashSet<_> = sources.iter().map(|source| source.run.id()).collect();
+        let is_hidden = |run: &Provenance| {
+            run.table == oldest.provenance.table
+                && run.merged.is_empty()
+                && !taken.contains(&*run.run)
+        };
         let later = runs.filter_map(|run| run.provenance().ok()).filter(is_hidden).count();
         Ok((later > 0).then(|| {
             format!(
-                "the shards are older than {} in {}, whose rows they replace in the table; to undo \
+                "some shards are older than {} in {}, whose rows they replace in the table; to undo \
                  that, delete the merged run with `cargo bench-results prune RUN --force`",
                 count(later, "run"),
                 self.dir().display()
@@ -169,8 +175,7 @@ impl Gathering {
 
     /// Takes the rows that no newer run has given, and copies their files to `draft`.
     fn take(&mut self, source: &Source, draft: &Run) -> Result<()> {
-        let is_shard = source.shard.is_some();
-        let is_current = is_shard || source.is_rerun;
+        let is_current = source.is_current();
         if !is_current && !self.needs.contains(&Need::EarlierRow) {
             return Ok(());
         }
@@ -186,7 +191,7 @@ impl Gathering {
                 self.rows.push((position, row));
             }
         }
-        self.notes.extend(notes.into_iter().filter(|_| is_shard));
+        self.notes.extend(notes.into_iter().filter(|_| is_current));
         let taken = &self.rows[first..];
         let inputs = taken.iter().flat_map(|(_, row)| &row.outcome.inputs);
         shards::join_inputs(&mut self.inputs, inputs, &source.run)?;

@@ -44,7 +44,7 @@ pub(super) struct Source {
     pub shard: Option<ShardNote>,
     /// Whether it came after the shard in its folder, as the rerun of a failed case does. Any other
     /// run that is no shard can give only spared cases their rows.
-    pub is_rerun: bool,
+    is_rerun: bool,
 }
 
 impl Source {
@@ -76,6 +76,19 @@ impl Source {
         let mut pairs = facts(ours).into_iter().zip(facts(theirs));
         let ((what, a), (_, b)) = pairs.find(|(a, b)| a != b)?;
         Some(format!("different {what} ({a} and {b})"))
+    }
+
+    /// For a run that is no shard, and so may have selected any of the cases.
+    fn catalog_clash(&self, shard: &Self) -> Option<String> {
+        let note = shard.shard.as_ref()?;
+        let digest = self.run.plan().and_then(|plan| ShardNote::digest(&plan.catalog, &note.whole));
+        let why = "different plans (their cases, versions or --param differ)";
+        digest.ok().is_none_or(|digest| digest != note.plan).then(|| why.to_owned())
+    }
+
+    /// Whether it may give any case its row.
+    pub fn is_current(&self) -> bool {
+        self.shard.is_some() || self.is_rerun
     }
 
     fn plan_clash(&self, other: &Self) -> Option<String> {
@@ -158,7 +171,8 @@ fn in_store(store: &Store, notes: &mut Vec<String>) -> Result<Vec<Source>> {
         if source.plan_clash(&newest).is_some() {
             source.shard = None;
         }
-        match source.clash(&newest) {
+        let plan_clash = || source.is_rerun.then(|| source.catalog_clash(&newest)).flatten();
+        match source.clash(&newest).or_else(plan_clash) {
             None => sources.push(source),
             Some(clash) if source.is_rerun => notes.push(format!(
                 "the later run {} is left out, since it and its shard have {clash}",

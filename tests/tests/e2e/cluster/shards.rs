@@ -137,11 +137,13 @@ fn a_rerun_in_a_shards_folder_counts_unless_its_code_differs() {
     merge(&suite, &["a", "--out=all"]).assert_success();
     assert_eq!(status(&suite), "passed");
 
-    suite.rebuild();
     suite.write("scores/a.txt", "end=fail");
+    suite.run(&["--out=a", "--repeats=2"]).assert_failure();
+    merge(&suite, &["a", "--out=all"]).assert_success().assert_says("have different plans");
+    suite.rebuild();
     suite.run(&["--out=a"]).assert_failure();
     merge(&suite, &["a", "--out=all"]).assert_success().assert_says("is left out, since");
     assert_eq!(status(&suite), "passed");
     suite.run(&["--out=all"]).assert_failure();
-    merge(&suite, &["a", "--out=all"]).assert_says("the shards are older than 1 run");
+    merge(&suite, &["a", "--out=all"]).assert_says("shards are older than 1 run");
 }
