@@ -58,12 +58,15 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let is_news = |row: &Row| {
         row.run.run == run.run || row.outcome.is_flagged() || !gates.has_accepted(&row.case)
     };
-    // What another build gave may be a regression that has been mended since.
-    let is_due =
-        |row: &Row| !args.filters.is_empty() || row.run.build.fingerprint == run.build.fingerprint;
-    let news = named.iter().filter(|(_, row)| is_news(row));
+    // What another build or an earlier file gave may have been mended since.
+    let on_old_data = snapshot.outdated_rows();
+    let is_due = |&&(at, row): &&(usize, &Row)| {
+        let is_current = row.run.build.fingerprint == run.build.fingerprint;
+        let is_wanted = is_current || !args.filters.is_empty() || !row.outcome.is_flagged();
+        is_wanted && !on_old_data.contains_key(&at)
+    };
     let (due, outdated): (Vec<_>, Vec<_>) =
-        news.partition(|(_, row)| is_due(row) || !row.outcome.is_flagged());
+        named.iter().filter(|(_, row)| is_news(row)).partition(is_due);
     let places: Vec<_> = due.iter().map(|&&(at, _)| at).collect();
     let outdated: Vec<_> = outdated.iter().map(|(_, row)| row.case.name()).collect();
     let unfit = unfit.len();
@@ -79,10 +82,9 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     }
     if !outdated.is_empty() {
         let (cases, names) = (count(outdated.len(), "case"), list(&outdated));
-        let advice = "run them again, or name them";
         tell(
             "note",
-            &format!("not accepted: {cases} that moved in an earlier build ({names}); {advice}"),
+            &format!("not accepted: {cases} of an earlier build or data file; rerun {names}"),
         );
     }
     report::publish(&snapshot, store.dir(), &gate::histories(&setup, &plan, &snapshot))?;

@@ -56,6 +56,11 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         args.fail_on != Some(Failure::Worse) || [&old, &new].iter().any(|t| t.has_metrics(&schema)),
         "nothing says which way is worse: name the metrics with --maximize or --minimize"
     );
+    if let [Some(was), Some(is)] = [&old, &new].map(|side| side.table_names().pop_first())
+        && was != is
+    {
+        tell("note", &format!("the old rows are of the table {was}, and the new ones of {is}"));
+    }
     let (both_old, both_new) = (old.selected_in(&new)?, new.selected_in(&old)?);
     let unselected = [(old.len() - both_old.len(), "new"), (new.len() - both_new.len(), "old")];
     for (rows, side) in unselected.into_iter().filter(|&(rows, _)| rows > 0) {

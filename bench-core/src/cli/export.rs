@@ -16,6 +16,7 @@ use super::{
 };
 use crate::{
     Result,
+    model::columns,
     results::{
         Format, Leaderboard, Markup, Results, Schema, Update, leaderboards,
         wording::{count, list},
@@ -63,7 +64,10 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         Some(markup) => rank::render(&boards_of(&source, &schema)?, markup),
         None => String::new(),
     };
-    let table = args.selection.of(&whole)?;
+    let table = match args.output.is_some() && markup.is_none() {
+        true => for_file(&whole, &args.selection)?,
+        false => args.selection.of(&whole)?,
+    };
     let write = |out: &mut dyn Write| match &*boards {
         "" => table.write(format, out),
         boards => Ok(out.write_all(boards.as_bytes())?),
@@ -73,6 +77,13 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         None => write_out(write)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The chosen part, which still says which table it is of, so that no update mixes two.
+fn for_file(whole: &Results, selection: &Selection) -> Result<Results> {
+    let (rows, chosen) = (selection.rows_of(whole)?, selection.of(whole)?);
+    let is_lost = |name: &&str| *name == columns::TABLE && chosen.column(name).is_err();
+    rows.select(chosen.names().chain(rows.names().filter(is_lost)))
 }
 
 /// The boards that `rank` prints. The notes on stored rows have been passed on with the table.
@@ -85,13 +96,13 @@ fn update(path: &Path, whole: &Results, selection: &Selection, schema: &Schema) 
     let (file, note) = (path.display(), |text: String| tell("note", &text));
     ensure!(!schema.is_wide(), "--update needs a row for each value, so leave out --wide");
     if !path.try_exists()? {
-        let table = selection.of(whole)?;
+        let table = for_file(whole, selection)?;
         table.save(path)?;
         note(format!("there was no {file}, so it is new, with {}", count(table.len(), "row")));
         return Ok(());
     }
     let committed = schema.read_labels(path)?;
-    let Update { mut table, outdated, dropped } =
+    let Update { mut table, outdated, dropped, cleared } =
         committed.update_from(&selection.rows_of(whole)?, whole, schema)?;
     let chosen = selection.of(whole)?;
     let is_kept = |name: &&str| committed.names().chain(chosen.names()).any(|it| it == *name);
@@ -103,6 +114,9 @@ fn update(path: &Path, whole: &Results, selection: &Selection, schema: &Schema) 
     if !dropped.is_empty() {
         let (rows, names) = (count(dropped.len(), "row"), list(&dropped));
         note(format!("dropped {rows} of settings that the rerun did not reach: {names}"));
+    }
+    if !cleared.is_empty() {
+        note(format!("the rerun rows have no {}, so those cells are empty now", list(&cleared)));
     }
     let unknown = committed.cases_unknown_to(whole);
     if !unknown.is_empty() {

@@ -197,8 +197,8 @@ impl Source {
     pub fn snapshot(&self, schema: &Schema, every_column: bool) -> Result<Snapshot> {
         let convert = |table: Results| table.to_snapshot(schema, every_column);
         match self {
-            Self::File(path) => match table_stored_as(path).filter(|_| schema.is_default()) {
-                Some(table) => table.stored(),
+            Self::File(path) => match table_stored_as(path).filter(|_| !schema.is_wide()) {
+                Some(table) => table.snapshot(schema, every_column),
                 None => {
                     let snapshot = convert(schema.read(path)?);
                     let snapshot = snapshot.with_context(|| format!("in {}", path.display()))?;

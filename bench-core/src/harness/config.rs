@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use toml::{Table, Value};
 
-use crate::Result;
+use crate::{Result, model::TableName};
 
 /// Settings as text, by the names of their flags.
 pub(super) type Layer = BTreeMap<String, Vec<String>>;
@@ -59,7 +59,7 @@ impl Config {
             let place = format!("{place}, [constraints.{name}]");
             let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
             ensure!(
-                name.chars().all(is_plain) && !["", "none", "main"].contains(&&*name),
+                name.chars().all(is_plain) && !["", "none", TableName::MAIN].contains(&&*name),
                 "{place}: this name cannot be part of a table's name; use letters, digits, `-` and `_`, and not `none` or `main`"
             );
             let section = Section::new(table, place)?;

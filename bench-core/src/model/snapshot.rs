@@ -32,7 +32,8 @@ impl Row {
 pub(crate) struct TableName(pub String);
 
 impl TableName {
-    const MAIN: &str = "main";
+    /// What users call the table that has no name.
+    pub const MAIN: &str = "main";
 
     /// The table that a user calls by this word.
     pub fn from_word(word: &str) -> Self {
@@ -68,26 +69,26 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    /// The rows whose dataset read a file that had changed when a rival's row on it was made, each
-    /// with that file. They say nothing about today's data.
+    /// The rows whose dataset read another version of a file than it did for a rival, each with
+    /// that file. The later run's rows stand; if the file changed within that run, none does.
     pub fn outdated_rows(&self) -> BTreeMap<usize, &str> {
-        if self.runs.len() < 2 {
-            return BTreeMap::new();
-        }
         let readings = self.rows.iter().enumerate().flat_map(|(index, row)| {
             let inputs = row.outcome.inputs.iter().filter(|it| it.of_dataset && it.is_known());
             inputs.map(move |input| {
-                let dataset = row.case.dataset.as_ref().map(|part| part.pooled_label());
-                let key = (row.case.protocol.pooled_label(), dataset, &*input.path);
-                (index, key, (&*row.run.run, &*input.digest))
+                let (protocol, _, dataset, repeat) = row.case.key();
+                (index, (protocol, dataset, repeat, &*input.path), &*row.run.run, &*input.digest)
             })
         });
         let mut newest = HashMap::new();
-        for (_, key, version) in readings.clone() {
-            let known = newest.entry(key).or_insert(version);
-            *known = version.max(*known);
+        for (_, key, run, digest) in readings.clone() {
+            let known = newest.entry(key).or_insert((run, Some(digest)));
+            if run > known.0 {
+                *known = (run, Some(digest));
+            } else if run == known.0 && known.1 != Some(digest) {
+                known.1 = None;
+            }
         }
-        let outdated = readings.filter(|(_, key, (_, digest))| newest[key].1 != *digest);
-        outdated.map(|(index, (.., path), _)| (index, path)).collect()
+        let outdated = readings.filter(|(_, key, _, digest)| newest[key].1 != Some(digest));
+        outdated.map(|(index, (.., path), ..)| (index, path)).collect()
     }
 }

@@ -2,12 +2,14 @@
 
 mod matching;
 
+use std::collections::{BTreeSet, HashMap, HashSet};
+
 use anyhow::ensure;
 
 use super::{Results, Row, Schema, records::Builder, schema::find, wording::list};
 use crate::{
     Result,
-    model::{Status, Value, columns},
+    model::{Status, TableName, columns},
 };
 use matching::{Matching, Unit};
 
@@ -18,6 +20,8 @@ pub(crate) struct Update {
     pub outdated: usize,
     /// The committed rows, by challenger, of settings that their case did not reach this time.
     pub dropped: Vec<String>,
+    /// The columns that have lost numbers, which the rerun did not record.
+    pub cleared: Vec<String>,
 }
 
 impl Results {
@@ -34,7 +38,12 @@ impl Results {
 
     /// As [`update`](Self::update), for rows that were chosen from `whole`.
     pub(crate) fn update_from(&self, newer: &Self, whole: &Self, of: &Schema) -> Result<Update> {
-        let (newer, whole) = (&newer.spelled_as(self)?, &whole.spelled_as(self)?);
+        let mut update = self.spelled_as(newer)?.merged_with(newer, whole, of)?;
+        update.table.names[..self.names.len()].clone_from_slice(&self.names);
+        Ok(update)
+    }
+
+    fn merged_with(&self, newer: &Self, whole: &Self, of: &Schema) -> Result<Update> {
         self.check_same_table(newer)?;
         let Matching { units, unit_of } = Matching::of(self, newer, whole, of)?;
         let is_due: Vec<_> = units.iter().map(Unit::is_due).collect();
@@ -44,23 +53,31 @@ impl Results {
         for name in self.names().chain(newer.names().filter(|_| takes_new_columns)) {
             table.column(name);
         }
+        // A column that only the committed table has holds remarks, or a metric that is gone.
+        let is_own = |name: &str| newer.find(name).is_none() && !columns::is_reserved(name);
+        let has_text = |at: usize| self.columns[at].iter().any(|cell| cell.as_str().is_some());
+        let own = self.names().enumerate().filter(|(_, name)| is_own(name));
+        let own: Vec<_> = own.map(|(at, name)| (name, &self.columns[at], has_text(at))).collect();
+        let mut cleared = BTreeSet::new();
         let mut push = |row: Row, replaced: Option<Row>| {
-            // Columns that only the committed table has, such as remarks, keep their cells.
-            let remarks = replaced.into_iter().flat_map(Row::cells).filter(|(name, value)| {
-                matches!(value, Value::Text(_))
-                    && newer.find(name).is_none()
-                    && !columns::is_reserved(name)
-            });
+            for &(name, cells, has_text) in &own {
+                let Some(old) = replaced else { break };
+                if has_text || text(old, "run").is_some_and(|run| text(row, "run") == Some(run)) {
+                    table.set(name, cells[old.index].clone());
+                } else if !cells[old.index].is_missing() {
+                    cleared.insert(name.to_owned());
+                }
+            }
             let cells =
                 row.cells().filter(|(name, _)| takes_new_columns || self.find(name).is_some());
-            remarks.chain(cells).for_each(|(name, value)| table.set(name, value.clone()));
+            cells.for_each(|(name, value)| table.set(name, value.clone()));
             table.end_row();
         };
         for (row, unit) in self.rows().zip(unit_of) {
             match unit.filter(|&unit| is_due[unit]).map(|unit| &units[unit]) {
                 None => push(row, None),
                 Some(unit) if unit.old[0].index == row.index => {
-                    unit.new.iter().for_each(|&line| push(line, unit.predecessor(line)));
+                    unit.successions().for_each(|(new, old)| push(new, old));
                 }
                 Some(_) => {}
             }
@@ -73,6 +90,7 @@ impl Results {
             table: table.finish(),
             outdated: idle.iter().filter(|unit| unit.has_run()).map(|unit| unit.new.len()).sum(),
             dropped: due.iter().flat_map(|unit| unit.dropped()).collect(),
+            cleared: cleared.into_iter().collect(),
         })
     }
 
@@ -85,13 +103,15 @@ impl Results {
         Self::assemble(self.names().map(spell).zip(self.columns.iter().cloned()))
     }
 
+    /// The suite's tables that the rows are from.
+    pub(crate) fn table_names(&self) -> BTreeSet<TableName> {
+        let names: BTreeSet<_> = self.rows().map(|row| text(row, columns::TABLE)).collect();
+        names.into_iter().map(|name| TableName(name.unwrap_or_default().to_owned())).collect()
+    }
+
     /// The values of a quick constraint must never pass for those of a full run.
     fn check_same_table(&self, newer: &Self) -> Result<()> {
-        let tables = |of: &Self| {
-            let name = |row| format!("`{}`", text(row, columns::TABLE).unwrap_or("main"));
-            of.rows().map(name).collect::<std::collections::BTreeSet<_>>()
-        };
-        let (own, offered) = (tables(self), tables(newer));
+        let (own, offered) = (self.table_names(), newer.table_names());
         ensure!(
             own.is_empty() || offered.is_subset(&own),
             "it holds rows of the table {}, and these are of {}: pick the same with --table, or \
@@ -120,26 +140,27 @@ impl<'a> Unit<'a> {
         self.old.iter().all(yields)
     }
 
-    /// The old row whose remarks a new one takes over: that of its setting, or else the case's.
-    fn predecessor(&self, new: Row) -> Option<Row<'a>> {
-        let is_lone = self.old.len() == 1 || self.new.len() == 1;
-        let mut old = self.old.iter().copied();
-        old.clone().find(|&old| is_same_setting(old, new)).or(old.next().filter(|_| is_lone))
+    /// Each new row, with the old one whose remarks it takes over: its setting's, or the case's.
+    fn successions(&self) -> impl Iterator<Item = (Row<'a>, Option<Row<'a>>)> {
+        let settings: HashMap<_, _> = self.old.iter().map(|&old| (setting(old), old)).collect();
+        let lone = Some(self.old[0]).filter(|_| self.old.len() == 1 || self.new.len() == 1);
+        self.new.iter().map(move |&new| (new, settings.get(&setting(new)).copied().or(lone)))
     }
 
     fn dropped(&self) -> impl Iterator<Item = String> {
-        let is_dropped = |old: &&Row| {
+        let reached: HashSet<_> = self.new.iter().copied().map(setting).collect();
+        let is_dropped = move |&&old: &&Row<'a>| {
             old.status().is_none_or(|status| status == Status::Passed)
-                && !self.new.iter().any(|&new| is_same_setting(**old, new))
+                && !reached.contains(&setting(old))
         };
-        let name =
-            |&old: &Row| Some(format!("{} in {}", text(old, "challenger")?, text(old, "case")?));
+        let name = |&old: &Row| Some(format!("{} in {}", setting(old)?, text(old, "case")?));
         self.old.iter().filter(is_dropped).filter_map(name)
     }
 }
 
-fn is_same_setting(old: Row, new: Row) -> bool {
-    text(old, "challenger") == text(new, "challenger")
+/// What tells the rows of one case apart.
+fn setting(row: Row<'_>) -> Option<&str> {
+    text(row, "challenger")
 }
 
 fn text<'a>(row: Row<'a>, column: &str) -> Option<&'a str> {

@@ -136,8 +136,8 @@ fn note_on_changed_data(snapshot: &Snapshot) -> Option<String> {
     (!files.is_empty()).then(|| {
         let (cases, files) = (count(outdated.len(), "case"), list(&files));
         format!(
-            "{cases} ran on an earlier version of {files}, and the ranks take them as not yet \
-             run; --resume runs them"
+            "{cases} ran on another version of {files} than their rivals, and the ranks take them as not yet \
+             run; --resume brings them up to date"
         )
     })
 }

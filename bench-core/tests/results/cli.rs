@@ -61,6 +61,8 @@ fn compare_judges_what_is_named_as_a_metric() {
         ("crashed", "dataset,challenger,status,auc\nx,a,crashed,\n"),
         ("text", "dataset,challenger,auc\nx,a,OOM\nx,b,0.3\n"),
         ("seeds", "dataset,challenger,seed,auc\nx,a,1,0.1\nx,a,2,0.9\n"),
+        ("retried", "dataset,challenger,seed,auc\nx,a,1,1\nx,a,1,1\ny,a,5,2\n"),
+        ("reseeded", "dataset,challenger,seed,auc\nx,a,1,1\nx,a,1,1\ny,a,6,2\n"),
         ("sorted", "dataset,challenger,seed,auc\nx,a,2,0.9\nx,a,1,0.1\n"),
     ];
     tables.iter().for_each(|(name, text)| drop(scratch.write(&format!("{name}.csv"), text)));
@@ -72,6 +74,7 @@ fn compare_judges_what_is_named_as_a_metric() {
         ("skipped.csv crashed.csv --maximize auc", 1),
         ("crashed.csv skipped.csv --maximize auc", 0),
         ("old.csv text.csv --maximize auc", 2),
+        ("retried.csv reseeded.csv --maximize auc", 0),
         ("seeds.csv sorted.csv --maximize auc", 0),
     ];
     for (arguments, code) in codes {
@@ -105,6 +108,10 @@ fn an_update_of_another_tools_table_loses_no_row() {
 
     let old = "task,model,seed,v\nx,a,0,7\nx,a,1,8\n";
     assert_eq!(updated(old, "task,model,seed,v\nx,a,1,9\n", ""), old.replace('8', "9"));
+    for column in ["seed", "challenger.k"] {
+        let [old, new] = ["0,7", "1,9"].map(|end| format!("task,model,{column},v\nx,a,{end}\n"));
+        assert_eq!(updated(&old, &new, ""), old + "x,a,1,9\n");
+    }
 }
 
 #[test]
@@ -128,6 +135,9 @@ fn an_update_of_some_settings_or_columns_leaves_the_others() {
     let (table, notes) = update("case,challenger,status,v,run\nc,a-k=1,timeout,,r3\n", "");
     assert!(table.ends_with("remark\nc,a-k=1,timeout,,r3,one\n"), "{table}");
     assert!(notes.contains("did not reach: a-k=2 in c"), "{notes}");
+    scratch.write("new.csv", new.replace("r3", "r4"));
+    let error = scratch.error("export new.csv --update old.csv --where challenger=a-k=2");
+    assert!(error.contains("choose all its settings"), "{error}");
 }
 
 #[test]

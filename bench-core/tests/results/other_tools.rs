@@ -54,8 +54,14 @@ fn options_name_other_columns_and_shapes() {
     assert_eq!(mean_ranks("file,codec,t\nx,a,2\nx,b,1\n", options), expected);
     assert_eq!(mean_ranks("File,a,b\nx,2,**1**\n", "--wide --minimize t"), expected);
     assert_eq!(mean_ranks("a,Dataset,b\n2,x,1\n", "--wide --minimize t"), expected);
-    for unnamed in [",a,b\nx,2,1\n", ",a,b\n31,2,1\n", ",name,a,b\n7,x,2,1\n"] {
+    for unnamed in
+        [",a,b\nx,2,1\n", ",a,b\n31,2,1\n", ",name,a,b\n7,x,2,1\n", ",dataset,a,b\n0,31,2,1\n"]
+    {
         assert_eq!(mean_ranks(unnamed, "--wide --minimize t"), expected, "{unnamed}");
+    }
+    for options in ["", " --average seed"] {
+        let file = "dataset,seed,a,b\nx,0,1,2\nx,1,9,2\n";
+        assert_eq!(mean_ranks(file, &format!("--wide --minimize t{options}")), expected);
     }
     let seeds = "dataset,challenger,seed,t\nx,a,1,1\nx,a,2,9\nx,b,3,4\nx,b,4,4\n";
     assert_eq!(mean_ranks(seeds, "--minimize t"), expected);
@@ -93,6 +99,7 @@ fn what_is_ambiguous_is_refused_by_its_cause() {
         ("dataset,a,b\nx,1,2\nMean,1,2\n", "--wide --minimize t", "row \"Mean\""),
         ("dataset,a,b\nAvg. rank,1,2\nx,1,2\n", "--wide --minimize t", "row \"Avg. rank\""),
         ("dataset,a,b,Mean\nx,1,3,2\n", "--wide --minimize t", "column \"Mean\""),
+        ("dataset;a;b\nx;0,9;1\ny;-;2\n", "--wide --minimize t", "\"-\" in row 2"),
         ("dataset,a,note\nx,1,fine\n", "--wide --minimize t", "column \"note\" holds"),
         ("dataset,challenger,t\n", "--minimize t", "no rows"),
     ];

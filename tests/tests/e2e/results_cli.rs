@@ -116,13 +116,45 @@ fn an_update_keeps_tables_apart_and_names_cases_that_are_gone() {
     let mixed = command(&sandbox, "export --table quick --update main.csv");
     assert_eq!(mixed.assert_says("table `main`, and these are of `quick`").code, Some(2));
     assert_eq!(sandbox.read("main.csv"), before);
-    command(&sandbox, "export --table quick --update quick.csv").assert_says("so it is new");
-    command(&sandbox, "export --table quick --update quick.csv").assert_says("is unchanged");
+    let cut_down = "export --table quick --update quick.csv --select case,cvrmse";
+    command(&sandbox, cut_down).assert_says("so it is new");
+    command(&sandbox, cut_down).assert_says("is unchanged");
     command(&sandbox, "export --update quick.csv").assert_failure();
     command(&sandbox, "show --table quik").assert_failure().assert_says("`main` and `quick`");
 
+    sandbox.write("own.csv", "Dataset,Challenger,CVRMSE\nother,polyfit-degree=1,7\n");
+    command(&sandbox, "export --where dataset=csvfile-own --update own.csv").assert_success();
+    let own = sandbox.read("own.csv");
+    assert!(own.starts_with("Dataset,Challenger,CVRMSE\nother,polyfit-degree=1,7\ncsvfile-own,"));
+    sandbox.write("own.csv", own.replace("Dataset", "task"));
+    command(&sandbox, "export --update own.csv").assert_failure().assert_says("cannot be matched");
+
     sandbox.write("main.csv", before.replace("degree=1", "degree=9"));
     command(&sandbox, "export --update main.csv").assert_says("kept 5 cases that the suite lacks");
+}
+
+#[test]
+fn a_cut_down_table_is_a_gate_and_keeps_what_was_added_to_it() {
+    let sandbox = sandbox!("gates");
+    sandbox.write("scores/a.txt", "");
+    sandbox.run(&[]).assert_success();
+    command(&sandbox, "export -o cut.csv --select case,run,hits").assert_success();
+    let added = sandbox.read("cut.csv").replacen('\n', ",paper\n", 1).replace(",7\n", ",7,1.5\n");
+    sandbox.write("cut.csv", &added);
+    let update = "export --update cut.csv --select case,run,hits";
+    command(&sandbox, update).assert_says("is unchanged");
+    sandbox.run(&[]).assert_success();
+    command(&sandbox, update).assert_says("the rerun rows have no paper");
+
+    let sandbox = polyfit();
+    let columns = "protocol,challenger,dataset,repeat,message";
+    command(&sandbox, &format!("export -o cut.csv --select {columns}")).assert_success();
+    let remarked = sandbox.read("cut.csv").replace("message", "remark").replace(",\n", ",ok\n");
+    sandbox.write("cut.csv", &remarked);
+    command(&sandbox, "compare cut.csv polyfit --fail-on change").assert_success();
+    // As if each case had had a setting then.
+    sandbox.write("cut.csv", remarked.replace("degree=2", "degree=2-ef=10"));
+    command(&sandbox, "export --update cut.csv").assert_failure().assert_says("`case` column");
 }
 
 #[test]
@@ -142,11 +174,18 @@ fn latest_is_the_last_run_under_any_constraint() {
 fn rows_from_two_versions_of_a_file_are_not_ranked_against_each_other() {
     let sandbox = polyfit();
     sandbox.write(DATA, "x,y\n1,9\n2,1\n3,17\n4,4\n");
-    sandbox.run(&["degree=2"]).assert_success().assert_says("an earlier version of");
-    for line in ["rank", "rank --minimize cvrmse", "export --format md"] {
+    sandbox.run(&["degree=2"]).assert_success().assert_says("another version of");
+    for line in [
+        "rank",
+        "rank --minimize cvrmse",
+        "export --format md",
+        "rank bench-results/polyfit/results.csv --minimize cvrmse",
+    ] {
         let ranked = command(&sandbox, line).assert_success().assert_says("own.csv");
         ranked.assert_says("1 dataset with cases not yet run is left out");
     }
+    command(&sandbox, "accept").assert_failure().assert_says("1 case of an earlier build or data");
+    fs::remove_dir_all(sandbox.root().join("baselines")).unwrap();
     sandbox.run(&["--resume"]).assert_success();
     assert!(!command(&sandbox, "rank").assert_says("over 5 datasets").text().contains("own.csv"));
 }

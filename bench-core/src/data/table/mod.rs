@@ -225,13 +225,9 @@ impl Table {
         Ok(self.stack(&encoded))
     }
 
-    /// The position of an unnamed first column, if that holds labels and no mere row numbers. It
-    /// does unless it is numeric and another column has text.
-    pub(crate) fn index_of_labels(&self) -> Option<usize> {
-        let is_numeric = |at| self.kind_at(at) == Kind::Numeric;
-        Some(self.width)
-            .filter(|&at| at < self.contents.names.len())
-            .filter(|&at| !is_numeric(at) || (0..at).all(is_numeric))
+    /// The position of the unnamed first column, if there is one.
+    pub(crate) fn index(&self) -> Option<usize> {
+        Some(self.width).filter(|&at| at < self.contents.names.len())
     }
 
     /// The text of the cell in `row` of the column at position `at`.
@@ -270,7 +266,7 @@ impl Table {
         columns.into_iter().map(|column| column.position(self)).collect()
     }
 
-    fn kind_at(&self, at: usize) -> Kind {
+    pub(crate) fn kind_at(&self, at: usize) -> Kind {
         match &self.contents.columns[at] {
             Column::Written(column) => match self.grid().numbers(*column) {
                 Ok(_) | Err(BadCell::Ambiguous(_)) => Kind::Numeric,

@@ -1,5 +1,6 @@
 //! What changed between two tables.
 
+mod keys;
 mod show;
 
 use std::collections::HashMap;
@@ -8,7 +9,7 @@ use anyhow::Context;
 
 use super::{
     Results, Schema,
-    schema::{Roles, SEED, find, is_timing, with_losses_negated},
+    schema::{Roles, find, is_timing, with_losses_negated},
 };
 use crate::{
     Result,
@@ -84,12 +85,13 @@ impl Results {
         let metrics = schema.metrics_of(new).or_else(|_| schema.metrics_of(self))?;
         let columns = compared_columns(tables, &roles, &metrics, schema);
         for (table, side) in tables.into_iter().zip(["old", "new"]) {
-            for name in table.names().filter(|name| schema.names_metric(name)) {
-                table.numbers(name).with_context(|| format!("in the {side} table"))?;
+            let named = metrics.iter().filter(|metric| schema.names_metric(&metric.name));
+            for at in named.filter_map(|metric| find(table, &metric.name)) {
+                table.numbers(&table.names[at]).with_context(|| format!("in the {side} table"))?;
             }
         }
 
-        let [old_keys, new_keys] = keys_of_both(tables, &roles);
+        let [old_keys, new_keys] = keys::keys_of_both(tables, &roles);
         let mut unmatched: HashMap<_, _> = old_keys.into_iter().zip(0..).collect();
         let mut comparison = Comparison::default();
         for (row, key) in new_keys.into_iter().enumerate() {
@@ -141,6 +143,11 @@ impl Results {
         Ok(comparison)
     }
 
+    fn declares(&self, column: &str) -> bool {
+        let protocols = self.origin.iter().flat_map(|origin| &origin.snapshot.protocols);
+        protocols.flat_map(|protocol| &protocol.metrics).any(|metric| metric.name == column)
+    }
+
     /// What the protocol of a row declares about a column.
     pub(crate) fn declared(&self, row: usize, column: &str) -> Option<&Metric> {
         let origin = self.origin.as_ref()?;
@@ -186,49 +193,23 @@ fn compared_columns<'a>(
             }
         }
     }
+    // Beside a suite's own rows, a file may have been cut down, or given remarks.
+    columns.retain(|&Column { name, places, .. }| {
+        let (side, at) = match places {
+            [Some(at), None] => (0, at),
+            [None, Some(at)] => (1, at),
+            _ => return true,
+        };
+        let is_suite = [side, 1 - side].map(|side| tables[side].origin.is_some());
+        let has_text = || tables[side].columns[at].iter().any(|cell| cell.as_str().is_some());
+        match is_suite {
+            [true, false] => side == 0 && tables[0].declares(name) || schema.names_metric(name),
+            [false, true] => !has_text(),
+            _ => true,
+        }
+    });
     columns.iter_mut().for_each(|column| column.timing &= !schema.names_metric(column.name));
     columns
-}
-
-/// A row's labels, and how many rows before it have the same.
-#[derive(PartialEq, Eq, Hash)]
-struct Key(Vec<String>, usize);
-
-impl Key {
-    fn name(&self) -> String {
-        let name = self.0.join("::");
-        if self.1 == 0 { name } else { format!("{name} ({})", self.1 + 1) }
-    }
-}
-
-/// Replicates that no label tells apart are paired by their seeds, or else by their order.
-fn keys_of_both(tables: [&Results; 2], roles: &[Roles; 2]) -> [Vec<Key>; 2] {
-    let plain = [0, 1].map(|side| keys(tables[side], &roles[side], None));
-    let seeds = tables.map(|table| find(table, SEED));
-    if plain.iter().flatten().all(|key| key.1 == 0) || seeds.contains(&None) {
-        return plain;
-    }
-    [0, 1].map(|side| keys(tables[side], &roles[side], seeds[side]))
-}
-
-fn keys(table: &Results, roles: &Roles, seed: Option<usize>) -> Vec<Key> {
-    let mut averaged = if roles.case.is_some() { Vec::new() } else { roles.averaged.clone() };
-    averaged.extend(seed.filter(|seed| !averaged.contains(seed)));
-    let (places, mut seen) = ([roles.labels(), averaged.clone()].concat(), HashMap::new());
-    let key = |row: usize| {
-        let label = |&at: &usize| match (&table.columns[at][row], &*table.names[at]) {
-            // A single run is the same case as the first of several.
-            (Value::Missing, _) | (Value::Int(0), "repeat") => None,
-            (value, name) if roles.replicates.contains(&at) || averaged.contains(&at) => {
-                Some(format!("{}={value}", name.to_lowercase()))
-            }
-            (value, _) => Some(value.to_string()),
-        };
-        let labels: Vec<_> = places.iter().filter_map(label).collect();
-        let earlier = *seen.entry(labels.clone()).and_modify(|earlier| *earlier += 1).or_insert(0);
-        Key(labels, earlier)
-    };
-    (0..table.len()).map(key).collect()
 }
 
 /// Whether two values differ by no more than rounding noise, which integers do not have.

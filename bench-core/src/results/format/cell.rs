@@ -22,7 +22,7 @@ pub(super) fn needs_apostrophe(text: &str, in_text_column: bool) -> bool {
 }
 
 /// Whether a file's other cells could show this to be a number, such as `0,5` or `1,234.5`.
-pub(super) fn may_be_number_with_comma(text: &str) -> bool {
+pub(in crate::results) fn may_be_number_with_comma(text: &str) -> bool {
     text.contains(',') && !text.contains(|c: char| c.is_alphabetic() && !matches!(c, 'e' | 'E'))
 }
 

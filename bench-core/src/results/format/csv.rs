@@ -46,7 +46,13 @@ pub(super) fn write(table: &Results, is_label: IsLabel, out: impl Write) -> Resu
 pub(super) fn read(path: &Path, is_label: IsLabel) -> Result<Results> {
     let file = Table::reader().header(true).read(path)?;
     let mut columns = Vec::new();
-    if let Some(at) = file.index_of_labels() {
+    // An unnamed first column holds mere row numbers if it is numeric and another has the labels.
+    let is_numeric = |at| file.kind_at(at) == Kind::Numeric;
+    let has_labels =
+        |(at, name): (usize, &String)| is_text_column(name) || is_label(name) || !is_numeric(at);
+    if let Some(at) = file.index()
+        && !(is_numeric(at) && file.names().iter().enumerate().any(has_labels))
+    {
         let labels = (0..file.len()).map(|row| cell::parse(&file.cell(row, at), true));
         columns.push((String::new(), labels.collect()));
     }
@@ -90,7 +96,9 @@ impl<W: Write> Writer<W> {
         let mut buffer = String::new();
         for name in names {
             // Readers trim the header.
-            push_text(&mut buffer, name.trim(), true);
+            if !name.is_empty() || names.len() == 1 {
+                push_text(&mut buffer, name.trim(), true);
+            }
             buffer.push(',');
         }
         if buffer.pop().is_some() {

@@ -17,7 +17,7 @@ use std::{
 
 use anyhow::{Context, bail};
 
-pub(super) use cell::parse as parse_cell;
+pub(super) use cell::{may_be_number_with_comma, parse as parse_cell};
 pub(crate) use csv::write_csv;
 pub(crate) use markup::Markup;
 

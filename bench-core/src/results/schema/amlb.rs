@@ -7,7 +7,7 @@ pub(super) const RESULT: &str = "result";
 /// The budget. Frameworks are comparable only under the same one.
 pub(super) const CONSTRAINT: &str = "constraint";
 
-pub(super) fn is_amlb(table: &Results) -> bool {
+pub(in crate::results) fn is_amlb(table: &Results) -> bool {
     ["task", "framework", "fold", RESULT].iter().all(|name| find(table, name).is_some())
 }
 

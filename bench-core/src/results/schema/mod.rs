@@ -11,10 +11,15 @@ use std::path::Path;
 
 use anyhow::Context;
 
-pub(super) use amlb::with_losses_negated;
+pub(super) use amlb::{is_amlb, with_losses_negated};
 pub(super) use roles::{Roles, SEED, find, is_timing};
 
-use super::{Leaderboard, Results, format::parse_cell, leaderboards};
+use super::{
+    Leaderboard, Results,
+    format::{may_be_number_with_comma, parse_cell},
+    leaderboards,
+    table::number,
+};
 use crate::{
     Result,
     data::resembles,
@@ -133,6 +138,7 @@ impl Schema {
         self.metrics.iter().any(|(name, _)| resembles(name, column))
     }
 
+    /// Whether it leaves the rows as they are labelled, and at most names metrics.
     fn keeps_labels(&self) -> bool {
         (self.challenger.is_none() && self.dataset.is_none() && !self.wide)
             && (self.protocol.is_empty() && self.averaged.is_empty())
@@ -155,12 +161,21 @@ impl Schema {
 /// quotes, and a table cut from a page has its best ones in bold.
 fn with_numbers_read(table: &Results, column: &str) -> Result<Results> {
     let values = table.column(column)?;
-    table.with_column(column, |row| {
+    let read = table.with_column(column, |row| {
         let value = &values[row.index];
         Ok(value
             .as_str()
             .map_or_else(|| value.clone(), |text| parse_cell(text.trim_matches(['*', ' ']), false)))
-    })
+    })?;
+    // One stray word keeps all the decimal commas in its column from being read. It is the cause.
+    let cells = read.column(column)?.iter().enumerate();
+    let mut texts = cells.filter_map(|(row, cell)| Some((row, cell, cell.as_str()?)));
+    if texts.clone().any(|(.., text)| may_be_number_with_comma(text))
+        && let Some((row, cell, _)) = texts.find(|(.., text)| !may_be_number_with_comma(text))
+    {
+        number(cell, column, row)?;
+    }
+    Ok(read)
 }
 
 impl Results {

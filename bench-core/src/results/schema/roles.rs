@@ -68,8 +68,19 @@ impl Schema {
 
     /// Whether a column is a label or numbers the replicates.
     pub(in crate::results) fn may_identify(&self, column: &str) -> bool {
-        let mut replicates = self.averaged.iter().map(String::as_str).chain(REPLICATES);
-        self.may_be_label(column) || replicates.any(|name| resembles(name, column))
+        let is_replicate = REPLICATES.iter().any(|name| resembles(name, column));
+        is_replicate || self.may_be_label(column) || self.names_label(column)
+    }
+
+    pub(super) fn numbers_replicates(&self, column: &str) -> bool {
+        let names = self.averaged.iter().map(String::as_str).chain(REPLICATES);
+        names.chain([SEED]).any(|name| resembles(name, column))
+    }
+
+    /// Whether this schema itself makes a column a label, or one of replicates.
+    pub(in crate::results) fn names_label(&self, column: &str) -> bool {
+        let named = self.challenger.iter().chain(&self.dataset).chain(&self.protocol);
+        named.chain(&self.averaged).any(|name| resembles(name, column))
     }
 }
 
@@ -108,7 +119,7 @@ impl Roles {
         replicates.retain(|&at| at != dataset && at != challenger && !protocol.contains(&at));
 
         let mut averaged = Vec::new();
-        for name in &schema.averaged {
+        for name in schema.averaged.iter().filter(|_| !schema.wide) {
             let roles = ["protocol", "challenger", "dataset"].into_iter();
             let parameters: Vec<_> =
                 roles.filter_map(|role| find(table, &format!("{role}.{name}"))).collect();

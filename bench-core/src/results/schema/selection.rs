@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Roles, Schema, cases};
-use crate::{Result, results::Results};
+use crate::{Result, model::CaseId, results::Results};
 
 impl Results {
     /// The rows, apart from those whose case is in the suite behind `other` but has no row there.
@@ -23,13 +23,21 @@ impl Results {
 
     /// The names of the cases here that the suite behind `other` does not have, where that is known.
     pub(crate) fn cases_unknown_to(&self, other: &Self) -> Vec<String> {
-        let roles = Roles::find(self, &Schema::new()).ok().filter(|roles| roles.case.is_some());
-        let lines = roles.and_then(|roles| cases::lines_of(self, &roles).ok());
-        let Some((origin, lines)) = other.origin.as_ref().zip(lines) else { return Vec::new() };
+        let Some(origin) = &other.origin else { return Vec::new() };
         let known = origin.snapshot.catalog.index();
-        let unknown = lines.iter().filter(|line| known.find(line.case.key()).is_none());
-        let mut names: Vec<_> = unknown.map(|line| line.case.name()).collect();
+        // After a run with `--param`, only their rows tell of the cases that the suite declares.
+        let held: HashSet<_> = origin.snapshot.rows.iter().map(|row| &row.case).collect();
+        let is_unknown = |case: &CaseId| !held.contains(case) && known.find(case.key()).is_none();
+        let unknown = self.cases().into_iter().filter(is_unknown);
+        let mut names: Vec<_> = unknown.map(|case| case.name()).collect();
         names.dedup();
         names
+    }
+
+    /// The case of each row; none unless this is a suite's table with all its labels.
+    pub(in crate::results) fn cases(&self) -> Vec<CaseId> {
+        let roles = Roles::find(self, &Schema::new()).ok().filter(|roles| roles.case.is_some());
+        let lines = roles.and_then(|roles| cases::lines_of(self, &roles).ok());
+        lines.into_iter().flatten().map(|line| line.case).collect()
     }
 }

@@ -6,12 +6,15 @@ use super::{Schema, roles};
 use crate::{Result, data::resembles, model::Value, results::Results};
 
 /// What people call a row or a column that sums up the others.
-const SUMMARIES: [&str; 13] = [
+const SUMMARIES: [&str; 16] = [
     "mean",
     "average",
     "avg",
     "median",
     "total",
+    "overall",
+    "geomean",
+    "geometric mean",
     "std",
     "stdev",
     "std dev",
@@ -35,7 +38,7 @@ pub(super) fn lengthen(wide: &Results, schema: &Schema) -> Result<Results> {
         "column {index:?} holds scores, not datasets: name their column with --dataset-column"
     );
     let is_summary = |label: &str| {
-        let label = label.replace(['*', '.'], "");
+        let label = label.split('±').next().unwrap_or(label).replace(['*', '.'], "");
         SUMMARIES.iter().any(|word| resembles(word, &label))
     };
     if let Some(label) = labels.iter().filter_map(Value::as_str).find(|it| is_summary(it)) {
@@ -43,6 +46,9 @@ pub(super) fn lengthen(wide: &Results, schema: &Schema) -> Result<Results> {
             "the row {label:?} would be ranked as a dataset: delete it, or rename it if it is one"
         );
     }
+    // Rows with the same dataset are replicates, whatever numbers them.
+    let is_kept = |name: &&str| *name == &**index || !schema.numbers_replicates(name);
+    let wide = wide.select(wide.names().filter(is_kept))?;
     let mut table = wide.clone();
     for name in wide.names().filter(|name| *name != &**index) {
         ensure!(

@@ -6,10 +6,11 @@ use anyhow::{Context, bail, ensure};
 
 use crate::{
     Result,
-    model::columns,
+    data::resembles,
+    model::{Status, columns},
     results::{
         Results, Row, Schema,
-        schema::{Roles, SEED, find},
+        schema::{Roles, SEED, is_amlb},
     },
 };
 
@@ -38,24 +39,30 @@ impl<'a> Matching<'a> {
         if !is_suite && old.find("case").is_none() {
             Roles::find(old, of)?;
         }
-        let mut labels = label_columns(old, of);
-        if is_suite {
+        let is_label = |name: &&str| match (is_suite, name.split_once('.')) {
+            // A parameter adds nothing to the label that shows it.
+            (true, Some((role, _))) if columns::is_reserved(name) => old.find(role).is_none(),
+            _ if ["case", columns::TABLE].contains(name) => true,
+            (false, Some(_)) if columns::is_reserved(name) => true,
+            // The AutoML Benchmark draws a new seed for each try of a job.
+            (false, _) if resembles(name, SEED) => new.find(name).is_some() && !is_amlb(old),
+            (false, _) => of.may_identify(name),
             // Any other column of a suite's table, such as `model`, is something that it recorded.
-            labels.retain(|name| columns::is_reserved(name));
-        }
+            (true, _) => {
+                let is_foreign = !by_case && new.find(name).is_none();
+                of.may_identify(name) && (columns::is_reserved(name) || is_foreign)
+                    || of.names_label(name)
+            }
+        };
+        let labels: Vec<_> = old.names().filter(is_label).collect();
         ensure!(
             !labels.is_empty(),
             "no `case`, `challenger` or `dataset` column identifies its rows"
         );
         let required = labels.iter().filter(|name| !name.contains('.') && **name != columns::TABLE);
         new.positions(required).context("the newer rows cannot be matched")?;
-        let has_twins = |table| HashSet::<Key>::from_iter(keys(table, &labels)).len() < table.len();
-        if !by_case && [old, whole].into_iter().any(has_twins) {
-            labels.extend(find(old, SEED).map(|at| &*old.names[at]));
-        }
 
         // A case replaces all its old rows, unless only some of its settings were chosen.
-        let cases = |table| keys(table, &["case", columns::TABLE]);
         let mut unchosen = HashMap::<Key, isize>::new();
         for (table, step) in [(whole, 1), (new, -1)].into_iter().filter(|_| by_case) {
             cases(table).into_iter().for_each(|case| *unchosen.entry(case).or_default() += step);
@@ -97,20 +104,62 @@ impl<'a> Matching<'a> {
             }
             unit_of.push(place);
         }
+        let kept = old.filter(|row| unit_of[row.index].is_none());
+        if by_case {
+            check_statuses(&kept, new)?;
+        } else if is_suite {
+            check_settings(&kept, new, whole, &labels)?;
+        }
         Ok(Self { units, unit_of })
     }
 }
 
-fn label_columns<'a>(table: &'a Results, schema: &Schema) -> Vec<&'a str> {
-    let is_label = |name: &&str| {
-        let role = name.split_once('.').map(|(role, _)| role);
-        // A parameter adds nothing to the label that shows it.
-        let stands_in = |role: &str| columns::is_reserved(name) && table.find(role).is_none();
-        ["case", columns::TABLE].contains(name)
-            || role.is_some_and(stands_in)
-            || schema.may_identify(name)
+/// The rows of a case share its status, so those that are `kept` must have that of the `new` ones.
+fn check_statuses(kept: &Results, new: &Results) -> Result<()> {
+    let statuses: HashMap<_, _> = cases(new).into_iter().zip(new.rows().map(Row::status)).collect();
+    for (case, row) in cases(kept).iter().zip(kept.rows()) {
+        let both = row.status().zip(statuses.get(case).copied().flatten());
+        ensure!(
+            both.is_none_or(|(was, is)| was == is),
+            "the status of {} has changed, so choose all its settings",
+            case[0]
+        );
+    }
+    Ok(())
+}
+
+/// Without a `case` column, a setting that a rerun no longer has looks like another challenger. Its
+/// row would stay, and hide a failure.
+fn check_settings(kept: &Results, new: &Results, whole: &Results, labels: &[&str]) -> Result<()> {
+    let Some(at) = labels.iter().position(|&name| name == "challenger") else { return Ok(()) };
+    let with_challenger = |key: &Key, challenger: &str| {
+        let mut key = key.clone();
+        key[at] = challenger.to_owned();
+        key
     };
-    table.names().filter(is_label).collect()
+    let has_run = new.filter(|row| row.status() != Some(Status::NotRun));
+    let reruns = keys(&has_run, labels).into_iter().zip(has_run.cases());
+    let reruns: HashMap<_, _> =
+        reruns.map(|(key, case)| (with_challenger(&key, case.challenger_label()), case)).collect();
+    let current: HashSet<_> = keys(whole, labels).into_iter().collect();
+    for key in keys(kept, labels).iter().filter(|key| !current.contains(*key)) {
+        let label = &key[at];
+        let is_setting =
+            |end: &usize| label[end + 1..].split('-').next().is_some_and(|it| it.contains('='));
+        let ends = label.match_indices('-').map(|(end, _)| end).filter(is_setting);
+        let mut families = ends.chain([label.len()]).map(|end| with_challenger(key, &label[..end]));
+        if let Some(case) = families.find_map(|family| reruns.get(&family)) {
+            bail!(
+                "the rerun of {case} has no row for {label}, and only a file with the `case` \
+                 column can follow such a change: export it anew with that column"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn cases(table: &Results) -> Vec<Key> {
+    keys(table, &["case", columns::TABLE])
 }
 
 /// Each row's cells in these columns, which are empty where the table lacks one.

@@ -277,7 +277,7 @@ fn a_move_in_an_earlier_build_is_accepted_only_by_name() {
     sandbox.rebuild();
     sandbox.run(&["scores-b"]).assert_success();
     let before = sandbox.read(FILE);
-    results(&sandbox, &["accept"]).assert_failure().assert_says("moved in an earlier build");
+    results(&sandbox, &["accept"]).assert_failure().assert_says("1 case of an earlier build");
     assert_eq!(sandbox.read(FILE), before);
     results(&sandbox, &["accept", "scores-a"]).assert_success();
     assert!(sandbox.read(FILE).contains("\"hits\":1"));
