@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 use super::{Executed, Job, Observer, Venue, wire::Ending};
 use crate::{
     Error, Result,
-    model::{Outcome, Row, Sheet, Status, millis},
+    model::{Compactor, Outcome, Row, Sheet, Status, millis},
     os,
     plan::Case,
     store::Journal,
@@ -28,6 +28,7 @@ pub(super) struct Ledger<'a> {
     is_judged: Vec<bool>,
     announced: Vec<usize>,
     faults: Vec<String>,
+    compactor: Compactor,
 }
 
 impl<'a> Ledger<'a> {
@@ -54,6 +55,7 @@ impl<'a> Ledger<'a> {
             is_judged: vec![false; job.cases.len()],
             announced: Vec::new(),
             faults: Vec::new(),
+            compactor: Compactor::default(),
         };
         if job.is_supervised && matches!(job.venue, Venue::Workers(_)) {
             (0..job.cases.len()).try_for_each(|index| ledger.announce(index))?;
@@ -81,7 +83,7 @@ impl<'a> Ledger<'a> {
         let (message, usage) = (message.map(Box::from), usage.map(Box::new));
         let mut outcome =
             Outcome { status, message, duration_ms, usage, inputs, logged, ..recorded };
-        outcome.base.cells.shrink_to_fit();
+        self.compactor.compact(&mut outcome);
         outcome.base_is_row = base_is_row(case, &outcome);
         if outcome.status == Status::Passed
             && let Some((status, message)) =

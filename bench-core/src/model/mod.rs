@@ -2,6 +2,7 @@
 
 mod catalog;
 pub(crate) mod columns;
+mod compact;
 mod history;
 mod identity;
 pub(crate) mod inputs;
@@ -23,6 +24,7 @@ pub use skip::Skip;
 pub use value::Value;
 
 pub(crate) use catalog::{CaseKey, Catalog, CatalogIndex, Grid, Positions};
+pub(crate) use compact::Compactor;
 pub(crate) use history::{History, HistoryPoint};
 pub(crate) use identity::{CaseId, Param, Part, escape_controls, file_stem};
 pub(crate) use inputs::Input;

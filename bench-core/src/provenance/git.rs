@@ -5,6 +5,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    thread,
 };
 
 use anyhow::{Context, ensure};
@@ -111,14 +112,17 @@ fn is_of_a_suite(dir: &Path) -> bool {
 
 /// The state of the checkout that holds `root`; `None` without git, a checkout or a commit.
 pub(crate) fn describe(root: &Path, outputs: &[&Path]) -> Option<Git> {
-    let facts = run(root, &["rev-parse", "HEAD", "--show-toplevel", "--show-prefix"]).ok()?;
+    let (facts, remote) = thread::scope(|scope| {
+        let remote = scope.spawn(|| run(root, &["config", "--get", "remote.origin.url"]).ok());
+        let facts = run(root, &["rev-parse", "HEAD", "--show-toplevel", "--show-prefix"]);
+        Some((facts.ok()?, remote.join().ok()?))
+    })?;
     let mut facts = facts.lines();
     let (commit, top) = (facts.next()?.to_owned(), Path::new(facts.next()?));
     let package_dir = facts.next().unwrap_or_default().to_owned();
 
     let outputs = Outputs::with(outputs, root);
     let is_clean = uncommitted(top, false).is_ok_and(|all| all.iter().all(|it| outputs.fill(it)));
-    let remote = run(root, &["config", "--get", "remote.origin.url"]).ok();
     let remote = remote.as_deref().map(without_credentials);
     Some(Git { commit, dirty: !is_clean, remote, package_dir })
 }

@@ -48,8 +48,6 @@ struct Gathering {
     rows: Vec<(usize, Row)>,
     inputs: BTreeMap<String, String>,
     notes: Vec<String>,
-    /// One copy of each column's name, where each line of a journal brings its own.
-    names: HashSet<Arc<str>>,
 }
 
 impl Store {
@@ -169,8 +167,8 @@ impl Gathering {
             }
         }
         let rows = Vec::with_capacity(needs.iter().filter(|&&need| need != Need::Nothing).count());
-        let (inputs, notes, names) = Default::default();
-        Ok(Self { plan, needs, rows, inputs, notes, names })
+        let (inputs, notes) = Default::default();
+        Ok(Self { plan, needs, rows, inputs, notes })
     }
 
     /// Takes the rows that no newer run has given, and copies their files to `draft`.
@@ -181,13 +179,12 @@ impl Gathering {
         }
         let (provenance, mut notes) = (Arc::new(source.provenance.clone()), Vec::new());
         let (index, first) = (self.plan.catalog.index(), self.rows.len());
-        for mut row in source.run.rows(&provenance, &self.plan, &mut notes)? {
+        for row in source.run.rows(&provenance, &self.plan, &mut notes)? {
             let Some((position, _)) = index.find(row.case.key()) else { continue };
             let need = &mut self.needs[position];
             let is_needed = *need == Need::EarlierRow || (*need == Need::Row && is_current);
             if is_needed && row.outcome.status != Status::NotRun {
                 *need = Need::Nothing;
-                compact(&mut row.outcome, &mut self.names);
                 self.rows.push((position, row));
             }
         }
@@ -221,18 +218,5 @@ impl Gathering {
         draft.begin(provenance, &self.plan)?;
         draft.close(&mut Provenance::clone(provenance), std::iter::empty())?;
         Ok(self.rows.len() - finished)
-    }
-}
-
-/// Frees the room that parsing left over, which in a million rows is most of the memory.
-fn compact(outcome: &mut Outcome, names: &mut HashSet<Arc<str>>) {
-    for sheet in [&mut outcome.base].into_iter().chain(&mut outcome.settings) {
-        sheet.cells.shrink_to_fit();
-        for cell in &mut sheet.cells {
-            match names.get(&cell.name) {
-                Some(name) => cell.name = name.clone(),
-                None => drop(names.insert(cell.name.clone())),
-            }
-        }
     }
 }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use super::{FORMAT, Journal, NewerFormat, entries, journal};
 use crate::{
     Result,
-    model::{Catalog, Outcome, Positions, Provenance, Row, Snapshot, Status},
+    model::{Catalog, Compactor, Outcome, Positions, Provenance, Row, Snapshot, Status},
     os::replace_file,
 };
 
@@ -191,7 +191,7 @@ impl Run {
         let index = plan.catalog.index();
         let mut rows: Vec<(usize, Row)> = Vec::new();
         // For each position: its place in `rows`, that row's standing, and the segment that it is from.
-        let mut held = HashMap::new();
+        let (mut held, mut compactor) = (HashMap::new(), Compactor::default());
         for (number, segment) in self.segments()?.iter().enumerate() {
             let mut unplanned = 0;
             // Asked first: a writer that ends while the segment is read was not killed.
@@ -199,7 +199,8 @@ impl Run {
             let damaged = journal::read(segment, |attempt, key, outcome| {
                 let Some((position, case)) = index.find(key) else { return unplanned += 1 };
                 let has_ended = outcome.is_some();
-                let outcome = outcome.unwrap_or_else(|| unfinished(is_live));
+                let mut outcome = outcome.unwrap_or_else(|| unfinished(is_live));
+                compactor.compact(&mut outcome);
                 let standing = (outcome.status != Status::NotRun, attempt, has_ended);
                 let row = (position, Row { case, outcome, run: provenance.clone() });
                 let (place, best, source) =
