@@ -1,7 +1,7 @@
 //! Where each argument of an annotated function comes from.
 
 use syn::{
-    FnArg, GenericParam, Ident, Lifetime, Pat, PatType, Result, Signature, Type,
+    FnArg, GenericParam, Ident, Lifetime, Pat, PatType, Result, Safety, Signature, Type,
     ext::IdentExt,
     visit_mut::{self, VisitMut},
 };
@@ -31,7 +31,7 @@ pub fn check_callable(signature: &Signature) -> Result<()> {
     if let Some(keyword) = signature.asyncness {
         bail!(keyword, "the harness has no async runtime; remove `async` and block on your own");
     }
-    if let Some(keyword) = signature.unsafety {
+    if let Safety::Unsafe(keyword) = signature.safety {
         bail!(keyword, "the harness cannot uphold a contract; use an `unsafe` block inside");
     }
     if let Some(receiver) = signature.receiver() {

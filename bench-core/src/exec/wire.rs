@@ -115,7 +115,7 @@ pub struct Ending {
 pub fn encode(message: &impl Serialize, buffer: &mut Vec<u8>) {
     let start = buffer.len();
     buffer.extend_from_slice(&[0; 8]);
-    postcard::to_io(message, &mut *buffer).expect("a message is plain data");
+    postcard::to_extend(message, buffer).expect("a message is plain data");
     let length = (buffer.len() - start - 8) as u64;
     buffer[start..start + 8].copy_from_slice(&length.to_le_bytes());
 }

@@ -143,7 +143,7 @@ impl<'a> Unit<'a> {
     /// Each new row, with the old one whose remarks it takes over: its setting's, or the case's.
     fn successions(&self) -> impl Iterator<Item = (Row<'a>, Option<Row<'a>>)> {
         let settings: HashMap<_, _> = self.old.iter().map(|&old| (setting(old), old)).collect();
-        let lone = Some(self.old[0]).filter(|_| self.old.len() == 1 || self.new.len() == 1);
+        let lone = (self.old.len() == 1 || self.new.len() == 1).then_some(self.old[0]);
         self.new.iter().map(move |&new| (new, settings.get(&setting(new)).copied().or(lone)))
     }
 

@@ -23,7 +23,7 @@ const SAMPLE_RECORDS: usize = 100;
 const SAMPLE_CELLS: usize = 100_000;
 
 /// In order of preference: a file with semicolons often holds commas too.
-const SEPARATORS: [u8; 4] = [b'\t', b';', b'|', b','];
+const SEPARATORS: [u8; 4] = *b"\t;|,";
 
 pub(super) struct Layout {
     pub separator: Separator,

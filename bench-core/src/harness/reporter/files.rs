@@ -3,7 +3,7 @@
 use std::{fs::File, io::Write, time::Instant};
 
 use anyhow::Context;
-use maud::{PreEscaped, html};
+use maud::{Html, html};
 
 use super::{Finding, Listener, Tests, Verdict};
 use crate::Result;
@@ -42,7 +42,7 @@ impl Listener for Junit {
         let errors = findings().filter(Option::is_none).count();
         let seconds = |time: std::time::Duration| format!("{:.6}", time.as_secs_f64());
         let document = html! {
-            (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
+            (Html::from_already_escaped_const("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
             testsuites {
                 testsuite name=(self.suite) tests=(self.tests.len()) failures=(failures) errors=(errors)
                     skipped=(skipped) time=(seconds(self.since.elapsed())) {
@@ -67,7 +67,9 @@ impl Listener for Junit {
             }
             "\n"
         };
-        self.out.write_all(document.0.as_bytes()).context("cannot write the JUnit report")
+        self.out
+            .write_all(document.into_string().as_bytes())
+            .context("cannot write the JUnit report")
     }
 }
 

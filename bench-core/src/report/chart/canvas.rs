@@ -5,7 +5,7 @@
 
 use std::fmt::{self, Write};
 
-use maud::Render;
+use maud::ToHtml;
 
 use super::{LABEL_LIMIT, Style};
 use crate::report::text::label;
@@ -214,5 +214,5 @@ impl Pen {
 
 /// XML has no way to spell control characters, or the last two of the basic plane.
 fn xml_text(text: &str, limit: usize) -> String {
-    label(text, limit).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}").render().into_string()
+    label(text, limit).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}").to_html().into_string()
 }

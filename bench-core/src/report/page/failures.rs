@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::links::Links;
 use crate::{
@@ -27,7 +27,7 @@ struct Fault<'a> {
     cases: usize,
 }
 
-pub(super) fn section(overview: &Overview, links: &Links) -> Option<Markup> {
+pub(super) fn section(overview: &Overview, links: &Links) -> Option<Html> {
     let is_fault = |status: Status| !status.is_ok() && status != Status::NotRun;
     if overview.gated == 0 && !overview.statuses.iter().any(|&(status, _)| is_fault(status)) {
         return None;
@@ -74,7 +74,7 @@ pub(super) fn section(overview: &Overview, links: &Links) -> Option<Markup> {
 }
 
 impl Fault<'_> {
-    fn markup(&self, links: &Links) -> Markup {
+    fn markup(&self, links: &Links) -> Html {
         html! {
             article.fault {
                 @for (row, sheet) in &self.first {

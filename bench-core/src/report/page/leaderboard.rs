@@ -1,6 +1,6 @@
 //! A board's verdict, standings and tests.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{
     report::{
@@ -15,11 +15,11 @@ const MOST_STANDINGS: usize = 100;
 const MOST_PAIRS: usize = 66;
 const MOST_DIFFERENCES: usize = 10_000;
 
-pub(super) fn verdict(board: &Leaderboard) -> Markup {
+pub(super) fn verdict(board: &Leaderboard) -> Html {
     html! { p.verdict { (board.verdict()) } }
 }
 
-pub(super) fn tables(board: &Leaderboard) -> Markup {
+pub(super) fn tables(board: &Leaderboard) -> Html {
     let standings = &board.standings;
     let has_failures = standings.iter().any(|standing| standing.failures > 0);
     html! {
@@ -52,7 +52,7 @@ pub(super) fn tables(board: &Leaderboard) -> Markup {
     }
 }
 
-fn line(board: &Leaderboard, standing: &Standing, has_failures: bool) -> Markup {
+fn line(board: &Leaderboard, standing: &Standing, has_failures: bool) -> Html {
     let interval = board.interval(standing.challenger);
     let percent = |rank: f64| 100.0 * (rank - 1.0) / (board.standings.len() - 1) as f64;
     let (low, high) = interval.unwrap_or((standing.mean_rank, standing.mean_rank));
@@ -71,7 +71,7 @@ fn line(board: &Leaderboard, standing: &Standing, has_failures: bool) -> Markup 
     }
 }
 
-fn tests(board: &Leaderboard) -> Markup {
+fn tests(board: &Leaderboard) -> Html {
     let challengers = board.standings.len();
     let pairs = challengers * (challengers - 1) / 2;
     html! {
@@ -93,7 +93,7 @@ fn tests(board: &Leaderboard) -> Markup {
     }
 }
 
-fn pairwise(board: &Leaderboard) -> Markup {
+fn pairwise(board: &Leaderboard) -> Html {
     html! {
         div.scroll {
             table {

@@ -7,7 +7,7 @@
 use std::{fmt::Write as _, io::Write, path::Path, sync::Arc};
 
 use anyhow::Result;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::links::{self, Links};
 use crate::{
@@ -26,7 +26,7 @@ const REDUNDANT: [&str; 3] = ["case", columns::TABLE, columns::TIMINGS];
 /// What another tool's table does not tell.
 const OF_RUNS: [&str; 6] = ["repeat", "seed", "duration_ms", "run", "commit", "optimized"];
 
-pub(super) fn section(overview: &Overview, table: Option<&Path>) -> Markup {
+pub(super) fn section(overview: &Overview, table: Option<&Path>) -> Html {
     html! {
         section #rows {
             h2 { "All rows" }

@@ -9,7 +9,7 @@ mod provenance;
 use std::{io::Write, path::Path};
 
 use anyhow::Result;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use super::{
     figures::{Exhibit, Figure, Gallery},
@@ -54,19 +54,19 @@ struct Page<'a> {
 
 impl Page<'_> {
     /// All but the scripts, which follow it. HTML needs no tags around the head and the body.
-    fn document(&self) -> Markup {
+    fn document(&self) -> Html {
         let Self { overview, gallery, .. } = self;
         let sections = || overview.sections.iter().zip(&gallery.exhibits).enumerate();
         let failures = failures::section(overview, self.links);
         html! {
             (DOCTYPE)
-            (PreEscaped(r#"<html lang="en">"#))
+            (Html::from_already_escaped_const(r#"<html lang="en">"#))
             meta charset="utf-8";
             meta http-equiv="Content-Security-Policy" content=(POLICY);
             meta name="viewport" content="width=device-width, initial-scale=1";
             link rel="icon" href="data:,";
             title { (label(&overview.title(), 200)) " · benchmark report" }
-            style { (PreEscaped(include_str!("report.css"))) }
+            style { (Html::from_already_escaped_const(include_str!("report.css"))) }
             nav {
                 @if failures.is_some() { a href="#failures" { "Failures" } }
                 @for (index, (section, _)) in sections() {
@@ -92,7 +92,7 @@ impl Page<'_> {
         }
     }
 
-    fn header(&self) -> Markup {
+    fn header(&self) -> Html {
         let Self { overview, gallery, .. } = self;
         let bounds = [
             first_of(gallery.exhibits.len(), overview.sections.len(), "protocol"),
@@ -121,7 +121,7 @@ impl Page<'_> {
         }
     }
 
-    fn protocol(&self, section: &Section, exhibit: &Exhibit) -> Markup {
+    fn protocol(&self, section: &Section, exhibit: &Exhibit) -> Html {
         let mut boards = section.boards.iter().zip(&exhibit.boards);
         html! {
             h2 { (heading(section)) }
@@ -147,7 +147,7 @@ impl Page<'_> {
         }
     }
 
-    fn figures(&self, figures: &[Figure]) -> Markup {
+    fn figures(&self, figures: &[Figure]) -> Html {
         html! {
             @for run in figures.chunk_by(|a, b| a.is_folded == b.is_folded) {
                 @let drawn = html! { div.figures { @for figure in run { (self.figure(figure)) } } };
@@ -160,10 +160,10 @@ impl Page<'_> {
         }
     }
 
-    fn figure(&self, figure: &Figure) -> Markup {
+    fn figure(&self, figure: &Figure) -> Html {
         html! {
             figure {
-                (PreEscaped(&figure.svg))
+                (Html::from_already_escaped(figure.svg.clone()))
                 figcaption {
                     strong { (figure.title) "." } " " (figure.caption) " "
                     a href=([links::beside(self.paths.figures), links::url(&figure.file_name)].join("/")) { "SVG" }

@@ -1,7 +1,7 @@
 //! The runs that the rows come from.
 
 use bytesize::ByteSize;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{
     model::{Limits, Provenance, Snapshot},
@@ -12,7 +12,7 @@ use crate::{
 const MOST_RUNS: usize = 12;
 const MOST_ITEMS: usize = 500;
 
-pub(super) fn section(snapshot: &Snapshot) -> Markup {
+pub(super) fn section(snapshot: &Snapshot) -> Html {
     let runs = &snapshot.runs;
     html! {
         section #provenance {
@@ -37,7 +37,7 @@ pub(super) fn started(run: &Provenance) -> String {
     run.started.replace('T', " ").replace('Z', " UTC")
 }
 
-fn facts(run: &Provenance) -> Markup {
+fn facts(run: &Provenance) -> Html {
     let Provenance { build, machine, git, .. } = run;
     let words = run.command_line.iter().map(String::as_str);
     let dirty = |dirty| if dirty { ", with uncommitted changes" } else { "" };
@@ -97,7 +97,7 @@ fn listed(items: impl IntoIterator<Item = Option<String>>) -> String {
     items.into_iter().flatten().filter(|item| !item.is_empty()).collect::<Vec<_>>().join(", ")
 }
 
-fn folded(name: &str, items: impl ExactSizeIterator<Item = String>) -> Markup {
+fn folded(name: &str, items: impl ExactSizeIterator<Item = String>) -> Html {
     let total = items.len();
     let lines: Vec<_> = items.take(MOST_ITEMS).chain(first_of(MOST_ITEMS, total, "line")).collect();
     html! {
