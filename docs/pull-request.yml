@@ -11,7 +11,7 @@ jobs:
     env:
       BASE: ${{ github.event.pull_request.base.sha }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0 # the base commit must be there
       - uses: Swatinem/rust-cache@v2
@@ -19,7 +19,7 @@ jobs:
         run: >
           cargo test --release -p anomaly --test anomaly --
           --constraint quick --since "$BASE" --against "$BASE"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: bench-results
