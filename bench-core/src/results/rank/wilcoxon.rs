@@ -58,15 +58,15 @@ impl Leaderboard {
 fn signed_rank_test(
     a: usize,
     b: usize,
-    leads: impl ExactSizeIterator<Item = f64>,
+    leads: impl Iterator<Item = f64>,
     max_exact: usize,
 ) -> Pair {
     // With the sign as the last bit, floats sort by magnitude as integers.
-    let datasets = leads.len();
-    let mut keys = Vec::with_capacity(datasets);
-    keys.extend(leads.filter(|&lead| lead != 0.0).map(|lead| lead.to_bits().rotate_left(1)));
+    let mut keys: Vec<_> = leads.map(|lead| lead.to_bits().rotate_left(1)).collect();
     keys.sort_unstable();
     let magnitude = |key: &u64| f64::from_bits(key >> 1);
+    let ties = keys.partition_point(|key| magnitude(key) == 0.0);
+    let keys = &keys[ties..];
 
     let (n, exact) = (keys.len(), keys.len() <= max_exact);
     let (mut doubled_ranks, mut seen) = (Vec::new(), 0);
@@ -89,8 +89,7 @@ fn signed_rank_test(
     } else {
         erfc((w_plus - w_minus).abs() / 2.0 / (2.0 * variance).sqrt())
     };
-    let (wins, ties) = (n - losses, datasets - n);
-    Pair { a, b, wins, ties, losses, w_plus, w_minus, p, holm_p: p, exact }
+    Pair { a, b, wins: n - losses, ties, losses, w_plus, w_minus, p, holm_p: p, exact }
 }
 
 /// The chance that a random subset of the ascending `ranks` sums to at most `bound`.

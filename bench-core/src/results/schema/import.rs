@@ -67,7 +67,9 @@ impl Results {
             );
         }
 
-        let names: BTreeSet<_> = rows.iter().map(|row| row.case.protocol.name.clone()).collect();
+        let by_protocol = rows.chunk_by(|a, b| Arc::ptr_eq(&a.case.protocol, &b.case.protocol));
+        let names: BTreeSet<_> =
+            by_protocol.map(|rows| rows[0].case.protocol.name.clone()).collect();
         let suite = table.origin.as_ref().map(|origin| &origin.snapshot);
         let protocol = |name: Arc<str>| {
             // Under other labels, a protocol's name is followed by its parameters.
